@@ -1,0 +1,6 @@
+"""Statistics and models of cell motility. Lengths are in µm and times in minutes everywhere."""
+
+import lazy_loader
+
+# The public names stand in __init__.pyi and load on first use, so that importing is instant.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,2 @@
+from .tracks.core import Tracks as Tracks
+from .tracks.datasets import load_dataset as load_dataset

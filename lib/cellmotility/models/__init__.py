@@ -1,0 +1,1 @@
+"""Models of cell motion: electrotaxis, run and tumble, superstatistics."""

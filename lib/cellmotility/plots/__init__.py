@@ -1,0 +1,1 @@
+"""Plots. Each takes results and an `Axes`, returns the `Axes`, and computes nothing."""

@@ -1,0 +1,43 @@
+"""The look that every figure shares."""
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+from cycler import cycler
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY = PALETTE = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+)
+INK, GREY = "#222222", "#999999"
+
+
+def use_style() -> None:
+    mpl.rcParams.update(
+        {
+            "axes.prop_cycle": cycler(color=PALETTE),
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "axes.titlelocation": "left",
+            "axes.titlesize": 10,
+            "font.size": 9,
+            "legend.frameon": False,
+            "legend.fontsize": 8,
+            "figure.dpi": 130,
+            "pdf.fonttype": 42,  # text stays editable
+        }
+    )
+
+
+def panels(
+    rows: int = 1, columns: int = 1, size: tuple[float, float] = (3.3, 2.7), **options: object
+) -> tuple[Figure, np.ndarray]:
+    """A figure of equal panels, each `size` inches, and its axes as a flat array."""
+    figure = plt.figure(figsize=(size[0] * columns, size[1] * rows + 0.25), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()  # type: ignore[call-overload]

@@ -1,0 +1,30 @@
+"""What every result shares: a table, and a display that reads well in a notebook and a console."""
+
+from abc import ABC, abstractmethod
+from html import escape
+
+import pandas as pd
+
+
+class Result(ABC):
+    """Subclasses are declared `@dataclass(frozen=True, eq=False, repr=False)`."""
+
+    @abstractmethod
+    def to_frame(self) -> pd.DataFrame:
+        """The result as a tidy table."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, str]:
+        """The few facts that a reader wants first, as label and text."""
+
+    def __repr__(self) -> str:
+        lines = [f"  {label}: {text}" for label, text in self.describe().items()]
+        return "\n".join([type(self).__name__, *lines])
+
+    def _repr_html_(self) -> str:
+        left = 'style="text-align: left"'
+        rows = "".join(
+            f"<tr><th {left}>{escape(label)}</th><td {left}>{escape(text)}</td></tr>"
+            for label, text in self.describe().items()
+        )
+        return f"<table><caption {left}>{type(self).__name__}</caption>{rows}</table>"

@@ -1,0 +1,1 @@
+"""Statistics of tracks that assume no model."""

@@ -1,0 +1,1 @@
+"""Tracks: the type, the readers and the data sets."""

@@ -1,0 +1,64 @@
+"""The measured data sets: found by checksum, never shipped and never swapped for others."""
+
+import csv
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+import pooch
+
+from cellmotility import paths
+from cellmotility.tracks.core import Tracks
+
+TIMEOUT_SECONDS = 4
+
+
+class DataUnavailableError(OSError):
+    """A measured file is neither on this machine nor to be had from its URL."""
+
+
+@cache
+def registry() -> dict[str, dict[str, str]]:
+    """Each file's row of `data/SOURCES.tsv`, by its name without the extension."""
+    with (paths.DATA / "SOURCES.tsv").open(encoding="utf-8", newline="") as file:
+        return {row["file"].rsplit(".", 1)[0]: row for row in csv.DictReader(file, delimiter="\t")}
+
+
+def fetch(name: str) -> Path:
+    """A verified file: from `CELLMOTILITY_DATA`, else the download cache, else its pinned URL."""
+    if name not in registry():
+        raise ValueError(f"No data set is called {name!r}. There are: {', '.join(registry())}.")
+    source = registry()[name]
+    folder = paths.local_data()
+    if folder and (local := folder / source["file"]).exists():
+        if pooch.file_hash(str(local)) != source["sha256"]:
+            raise ValueError(f"{local} has the wrong checksum: it is not the published file.")
+        return local
+    downloads = pooch.create(
+        pooch.os_cache("cellmotility"),
+        base_url="",
+        env="CELLMOTILITY_DOWNLOADS",
+        registry={source["file"]: source["sha256"]},
+        urls={source["file"]: source["url"]},
+    )
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
+        return Path(downloads.fetch(source["file"], downloader=downloader))
+    except OSError as error:
+        raise DataUnavailableError(
+            f"{source['file']} could not be downloaded ({type(error).__name__}). "
+            f"Save {source['url']} under that name in a folder, and set CELLMOTILITY_DATA to it."
+        ) from error
+
+
+def load_dataset(name: str) -> Tracks:
+    """Measured tracks by name, such as `"corneal/Ctrl-1"` or `"t_cells/no_attraction"`."""
+    table = pd.read_csv(fetch(name))
+    if name.startswith("corneal/"):
+        table = table.assign(track=table.TID, frame=table.groupby("TID").cumcount())
+    else:
+        names = {"TrackID": "track", "TimePointID": "frame"}
+        table = table.rename(columns=names | {f"Position_{a.upper()}": a for a in "xyz"})
+    source = registry()[name]
+    return Tracks.from_frame(table, source["frame_interval"], name=source["title"])

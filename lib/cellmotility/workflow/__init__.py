@@ -1,0 +1,1 @@
+"""Running the notebooks: profiles, the result cache, provenance and the command line."""

@@ -1,0 +1,27 @@
+"""Choosing between a paper's measured tracks and their simulated stand-ins, out loud."""
+
+import sys
+
+from cellmotility.tracks.datasets import DataUnavailableError, fetch
+
+MEASURED = {
+    "electrotaxis": ["corneal/Ctrl-1", "corneal/Ctrl-2", "corneal/200mV-1", "corneal/200mV-2"],
+    "progenitors": ["t_cells/no_attraction", "t_cells/positive_attraction"],
+}
+
+
+def choose_data(paper: str, data: str) -> str:
+    """`"measured"` or `"simulated"`. With `data="auto"`, measured if every file can be had."""
+    if data not in ("auto", "measured", "simulated"):
+        raise ValueError(f"data must be auto, measured or simulated, not {data!r}.")
+    if data != "simulated":
+        try:
+            for name in MEASURED[paper]:
+                fetch(name)
+            return "measured"
+        except DataUnavailableError as error:
+            if data == "measured":
+                raise
+            print(error, file=sys.stderr)
+    print(f"{paper}: using SIMULATED STAND-INS. This is not a reproduction.", file=sys.stderr)
+    return "simulated"
