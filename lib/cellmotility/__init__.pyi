@@ -1,2 +1,3 @@
 from .tracks.core import Tracks as Tracks
 from .tracks.datasets import load_dataset as load_dataset
+from .tracks.reading import read_tracks as read_tracks

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cellmotility.results import Result
+from cellmotility.tracks.tables import File, write_csv
 from cellmotility.tracks.units import Time, minutes
 
 AXES = "xyz"
@@ -94,6 +95,17 @@ class Tracks(Result):
         """A row a point: `track, frame, t, x, y[, z]`."""
         columns = {"track": self.ids[self.track_index], "frame": self.frames, "t": self.times}
         return pd.DataFrame(columns | dict(zip(AXES, self.positions.T, strict=False)))
+
+    def to_csv(self, path: File) -> None:
+        """A row a point, with its units and labels, which `read_tracks` reads back the same."""
+        units = {"t": "t [min]"} | {axis: f"{axis} [µm]" for axis in AXES}
+        table, track = self.to_frame().rename(columns=units), self.track_index
+        if clash := self.labels.keys() & {*table, *AXES, "frame_interval", "simulated"}:
+            raise ValueError(f"The label {clash.pop()!r} has the name of a column: rename it.")
+        about = {"frame_interval [min]": self.frame_interval, "cellmotility_format": 1}
+        about |= {"simulated": True} if self.simulated else {}
+        labels = {name: values[track] for name, values in self.labels.items()}
+        write_csv(table.assign(**labels, **about), path)
 
     def __len__(self) -> int:
         return len(self.ids)

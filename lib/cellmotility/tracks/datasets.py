@@ -1,14 +1,15 @@
 """The measured data sets: found by checksum, never shipped and never swapped for others."""
 
 import csv
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-import pandas as pd
 import pooch
 
 from cellmotility import paths
 from cellmotility.tracks.core import Tracks
+from cellmotility.tracks.reading import read_tracks
 
 TIMEOUT_SECONDS = 4
 
@@ -45,6 +46,10 @@ def fetch(name: str) -> Path:
     try:
         downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
         return Path(downloads.fetch(source["file"], downloader=downloader))
+    except ValueError as error:
+        raise ValueError(
+            f"The download of {source['file']} has the wrong checksum, so it was discarded."
+        ) from error
     except OSError as error:
         raise DataUnavailableError(
             f"{source['file']} could not be downloaded ({type(error).__name__}). "
@@ -54,11 +59,8 @@ def fetch(name: str) -> Path:
 
 def load_dataset(name: str) -> Tracks:
     """Measured tracks by name, such as `"corneal/Ctrl-1"` or `"t_cells/no_attraction"`."""
-    table = pd.read_csv(fetch(name))
-    if name.startswith("corneal/"):
-        table = table.assign(track=table.TID, frame=table.groupby("TID").cumcount())
-    else:
-        names = {"TrackID": "track", "TimePointID": "frame"}
-        table = table.rename(columns=names | {f"Position_{a.upper()}": a for a in "xyz"})
-    source = registry()[name]
-    return Tracks.from_frame(table, source["frame_interval"], name=source["title"])
+    file, source = fetch(name), registry()[name]
+    # Every set is in µm, though the corneal files do not say so.
+    pixel_size = 1 if name.startswith("corneal/") else None
+    tracks = read_tracks(file, source["frame_interval"], pixel_size)
+    return replace(tracks, name=source["title"], notes=())

@@ -1,26 +1,52 @@
-"""Times as people write them, in minutes."""
+"""Times and lengths as people and trackers write them, in minutes and µm."""
 
 import math
 import re
+import unicodedata
 
 Time = float | str
 """Minutes, or a string with its unit such as `"20 s"`."""
 
+# Each unit's spellings, once accents are gone: English, French, German, Spanish, Italian, Dutch.
+_SECOND = r"(s|secs?|sek|seg|se[ckg][ou]nd(e|o|i|en|es|os|s)?)"
+_METRE = r"met(er|re|ro|ri)s?"
 _MINUTES = {
-    **dict.fromkeys(["ms", "msec", "millisecond"], 1 / 60_000),
-    **dict.fromkeys(["s", "sec", "second"], 1 / 60),
-    **dict.fromkeys(["min", "minute"], 1.0),
-    **dict.fromkeys(["h", "hr", "hour"], 60.0),
-    **dict.fromkeys(["d", "day"], 1440.0),
+    rf"(m|mill?i){_SECOND}": 1 / 60_000,
+    _SECOND: 1 / 60,
+    r"mn|mins?|minu+t(e|o|i|en|es|os)?": 1.0,
+    r"h|hrs?|hours?|heures?|std|stunden?|horas?": 60.0,
+    r"d|days?|jours?|tage?": 1440.0,
 }
+_MICROMETRES = {
+    rf"nm|nano{_METRE}": 1e-3,
+    # A µ may arrive as "?", as ImageJ's escape, or as whatever another encoding made of it.
+    rf"(u|mu|\\u00b5|a?[^ -~]+|\?+)(m|{_METRE})|μ|mi[ck]ro(ns?|m|{_METRE})": 1.0,
+    rf"mm|mill?i{_METRE}": 1e3,
+    rf"cm|centi{_METRE}": 1e4,
+}
+
+
+def _look_up(unit: str, scales: dict[str, float]) -> float | None:
+    letters = unicodedata.normalize("NFKD", unit).casefold()
+    plain = "".join(c for c in letters if not unicodedata.combining(c) and c not in " .-()[]")
+    return next((scale for form, scale in scales.items() if re.fullmatch(form, plain)), None)
+
+
+def time_scale(unit: str) -> float | None:
+    """Minutes in one `unit`; None for a frame, or anything else that is no unit of time."""
+    return _look_up(unit, _MINUTES)
+
+
+def length_scale(unit: str) -> float | None:
+    """µm in one `unit`; None for a pixel, Fiji's default inch, or an "m" that may lack its µ."""
+    return _look_up(unit, _MICROMETRES)
 
 
 def minutes(time: Time) -> float:
     """A time in minutes. A bare number is minutes already."""
     if isinstance(time, str):
         match = re.fullmatch(r"\s*([-+]?[\d.]+(?:e[-+]?\d+)?)\s*([a-z]*)\s*", time.lower())
-        unit = (match[2] or "min") if match else ""
-        scale = _MINUTES.get(unit) or _MINUTES.get(unit.removesuffix("s"))
+        scale = time_scale(match[2] or "min") if match else None
         if not (match and scale):
             raise ValueError(f'Cannot read {time!r} as a time: write it as "20 s" or "3 min".')
         time = float(match[1]) * scale

@@ -1,0 +1,340 @@
+"""The points of a table in any of the `FORMATS`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cellmotility.tracks import formats, tables
+from cellmotility.tracks.core import AXES, MAX_FRAME
+from cellmotility.tracks.formats import OWN, PLAIN, Columns, Format, name_and_unit
+from cellmotility.tracks.points import (
+    NoTracksError,
+    Points,
+    Stated,
+    natural,
+    read_clock,
+    sort_order,
+)
+from cellmotility.tracks.tables import Header, key
+from cellmotility.tracks.units import length_scale, time_scale
+
+Cells = dict[str, pd.Series]
+"""The column of each role."""
+
+_CLOCKS = ("frame", "time", "order")
+
+
+def table_points(path: Path, sheet: str | None, columns: Columns, labels: Sequence[str]) -> Points:
+    header, form, found = _find_table(path, sheet, columns)
+    skip, units = _units(header, found)
+    named = _label_columns(header, form, found, labels)
+    text = [*named.values(), *([found["track"]] if form is OWN else [])]
+    table = header.read({*found.values(), *text}, text, skip)
+    if table[found["track"]].dtype.kind == "f":
+        ids = table[found["track"]].to_numpy()
+        if ((ids > np.floor(ids)) | (ids > 2**53)).any():  # as floats, 1.1 and 1.10 would be one
+            table = header.read(table.columns, [*text, found["track"]], skip)
+    where = f", sheet {header.sheet!r}" if header.sheet else ""
+    used = ", ".join(
+        header.cells[found[role]] for role in (*formats.ROLES, "order") if role in found
+    )
+    notes = [f"format: {form.name} table{where}, columns {used}"]
+
+    table, values, track, ids = _keep_points(header, form, table, found, notes)
+    cells = {role: table[position] for role, position in found.items()}
+    axes = [axis for axis in AXES if axis in values]
+    kept = {name: _label(table[position]) for name, position in named.items()}
+    clock = next(role for role in _CLOCKS if role in values)
+    track, ids = _tell_apart(track, ids, values[clock], kept, [*labels, "CID"], notes)
+    if form.name != "TrackMate spots":  # whose lineages do have many points a frame
+        _refuse_shared_ids(track, values[clock])
+    if len(ids) == len(track) and (form not in (OWN, PLAIN) or len(notes) > 1):
+        raise ValueError(
+            f"The file holds no tracks: no value of {header.cells[found['track']]!r} is in two "
+            f"rows. {form.advice}"
+        )
+    frames, interval = _frames(header, cells, values, track, units.get("time", ""), notes)
+    points = Points(
+        track,
+        ids,
+        frames,
+        np.stack([values[axis] for axis in axes], axis=1),
+        [units[axis] or _unit_column(header, cells) for axis in axes],
+        interval,
+        notes,
+        labels=kept | _parents(cells, track, ids),
+    )
+    if (
+        form is PLAIN
+        and not any(points.units)
+        and all(key(header.cells[found[a]]) == a for a in axes)
+    ):
+        points.units = ["µm"] * len(axes)
+        points.units_from = "by the convention for columns named track, frame, x, y"
+    if form is OWN:
+        if set(points.labels.pop("cellmotility_format")) != {"1"}:
+            raise ValueError("The file is from a newer cellmotility: upgrade to read it.")
+        points.simulated = points.labels.pop("simulated", None) is not None
+    return points
+
+
+def _find_table(
+    path: Path, sheet: str | None, columns: Columns
+) -> tuple[Header, Format, dict[str, int]]:
+    """The first header that has a track, a time and coordinates, and each role's column."""
+    fits: dict[str, tuple[Header, Format, dict[str, list[int]]]] = {}
+    nearest = None
+    for header in tables.headers(path, sheet, formats.SHEETS):
+        if header.sheet in fits:
+            continue
+        form, found = formats.recognise(header.cells, columns)
+        wanted = dict.fromkeys(["track", "x", "y", *filter(columns.get, columns)])
+        lacking = [repr(columns[r]) if columns.get(r) else r for r in wanted if r not in found]
+        lacking += [] if found.keys() & _CLOCKS else ["frame or time"]
+        final = not header.sheet or key(header.sheet) in formats.SHEETS
+        if not lacking:
+            fits[header.sheet] = header, form, found
+            if final:
+                break
+        rank = (form is formats.GENERIC, len(lacking))
+        if nearest is None or rank < nearest[0]:
+            nearest = rank, header, form, lacking, bool(found.keys() & {"x", "y"})
+    if len(fits) > 1:
+        raise ValueError(f"The sheets {', '.join(fits)} all hold tracks: choose one with sheet=.")
+    if not fits:
+        if nearest is None:
+            raise NoTracksError("No row names any columns, such as track, frame, x, y.")
+        _, header, form, lacking, has_coordinates = nearest
+        raise (ValueError if has_coordinates else NoTracksError)(
+            f"The file holds no tracks that can be read: this {form.name} table has no column for "
+            f"{', '.join(lacking)}. Row {header.row} has {', '.join(header.cells)[:200]!r}. "
+            f"{form.advice}"
+        )
+    ((header, form, found),) = fits.values()
+    if "frame" in found and len(found.get("time", ())) > 1:
+        del found["time"]
+    for role, positions in found.items():
+        if len(positions) > 1:
+            names = " and ".join(f"{i + 1} ({header.cells[i]!r})" for i in positions)
+            raise ValueError(
+                f"In row {header.row}, columns {names} could each be {role}. "
+                f'Rename one, or choose with columns={{"{role}": ...}}.'
+            )
+    return header, form, {role: positions[0] for role, positions in found.items()}
+
+
+def _units(header: Header, found: dict[str, int]) -> tuple[int, dict[str, str]]:
+    """How many more rows the header has (TrackMate's has three), and each role's unit."""
+    units = {role: name_and_unit(header.cells[position])[1] for role, position in found.items()}
+    skip = 0
+    for row in header.below:
+        below = {role: row[position] for role, position in found.items() if position < len(row)}
+        if any(map(tables.is_number, below.values())):
+            break
+        skip += 1
+        if below.get("x") and below.get("x") == below.get("y"):
+            units |= {role: cell.strip("()[] ") for role, cell in below.items() if cell}
+    return skip, units
+
+
+def _unit_column(header: Header, cells: Cells) -> str:
+    if "unit" not in cells:
+        return ""
+    units = [str(unit) for unit in cells["unit"].unique() if pd.notna(unit)]
+    if len({length_scale(unit) for unit in units}) > 1:
+        raise header.error(cells["unit"], cells["unit"].eq(units[-1]).idxmax(), "is a second unit")
+    return units[0] if units else ""
+
+
+def _label_columns(
+    header: Header, form: Format, found: dict[str, int], labels: Sequence[str]
+) -> dict[str, int]:
+    usual = (
+        range(len(header.cells))
+        if form is OWN
+        else formats.candidates(header.cells, formats.LABELS)
+    )
+    named = {
+        tables.unescape(header.cells[position]): position
+        for position in usual
+        if position not in found.values() and header.cells[position] not in ("", "t [min]")
+    }
+    for label in labels:
+        if not (positions := formats.named(header.cells, label)):
+            raise ValueError(f"Row {header.row} has no column {label!r} to keep as a label.")
+        named = {name: i for name, i in named.items() if i != positions[0]} | {label: positions[0]}
+    return named
+
+
+def _label(cells: pd.Series) -> pd.Categorical:
+    codes, values = pd.factorize(cells)
+    tidy = [tables.unescape(value.strip()) or None for value in values]
+    return pd.Categorical([*tidy, None])[codes]
+
+
+def _track_ids(cells: pd.Series, own: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's place among the sorted IDs, or -1 for none. 7, 7.0 and " 7" are one ID."""
+    codes, values = pd.factorize(cells)
+    if values.dtype.kind in "iuf" and np.isfinite(values).all():
+        names = values.to_numpy().astype(np.int64)
+        ids, ranks = np.unique(names, return_inverse=True)
+    else:
+        text = pd.Series([str(value).strip() for value in values], dtype=object)
+        text = text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True).map(tables.unescape)
+        names = text.to_numpy(object)
+        ids = np.array(sorted(set(names), key=lambda name: (natural(name), name)), object)
+        if text.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
+            names = names.astype(np.int64)
+            ids = np.unique(names)
+        ids = pd.unique(names) if own and ids.dtype == object else ids
+        ranks = pd.Index(ids).get_indexer(names)
+    untracked = pd.Index(names).isin([""] if own else [-1, "-1", *tables.MISSING])
+    return np.r_[np.where(untracked, -1, ranks), -1][codes], ids
+
+
+def _keep_points(
+    header: Header, form: Format, table: pd.DataFrame, found: dict[str, int], notes: list[str]
+) -> tuple[pd.DataFrame, dict[str, np.ndarray], np.ndarray, np.ndarray]:
+    """The rows that are tracked points, their numbers, and their tracks. The rest are counted."""
+    numeric = [role for role in (*AXES, *_CLOCKS) if role in found]
+    if "frame" in found:  # then times only give the interval, and `_frames` sees to that
+        numeric = [role for role in numeric if role != "time"]
+    if "z" in found and table[found["z"]].isna().all():
+        numeric.remove("z")
+    values = {role: header.numbers(table[found[role]]).to_numpy() for role in numeric}
+    if "order" in values and "time" in values and not np.nanmax(values["time"], initial=0) > 0:
+        del values["time"]
+    track, ids = _track_ids(table[found["track"]], form is OWN)
+    keep = track >= 0
+    for numbers in values.values():
+        keep &= np.isfinite(numbers)
+    if not keep.all():
+        odd = table[~keep]
+        finite = pd.DataFrame(
+            {role: np.isfinite(v[~keep]) for role, v in values.items()}, odd.index
+        )
+        x, y = odd[found["x"]], odd[found["y"]]
+        if (again := x == header.cells[found["x"]]).any():
+            raise header.error(x, again.idxmax(), "starts a second table: save each on its own")
+        remark = ~finite.any(axis=1)
+        untracked = ~remark & (track[~keep] < 0)
+        unplaced = ~remark & ~untracked & x.isna() & y.isna()
+        if (wrong := ~(remark | untracked | unplaced)).any():
+            row = wrong.idxmax()
+            raise header.error(odd[found[finite.loc[row].idxmin()]], row, "is not a finite number")
+        for rows, kind in [
+            (untracked, "untracked spots"),
+            (unplaced, "rows with no position"),
+            (remark & odd[[found[role] for role in values]].notna().any(axis=1), "rows of text"),
+        ]:
+            if rows.any():
+                notes.append(f"left out {rows.sum():,} {kind}, the first in row {rows.idxmax()}")
+        table, values = table[keep], {role: numbers[keep] for role, numbers in values.items()}
+        track, ids = _track_ids(table[found["track"]], form is OWN)
+    if not len(table):
+        raise ValueError(
+            f"The file holds no tracks: no row has a track and a position. {form.advice}"
+        )
+    return table, values, track, ids
+
+
+def _twins(track: np.ndarray, when: np.ndarray) -> np.ndarray:
+    return pd.DataFrame({"track": track, "when": when}).duplicated(keep=False).to_numpy()
+
+
+def _tell_apart(
+    track: np.ndarray,
+    ids: np.ndarray,
+    when: np.ndarray,
+    labels: dict[str, pd.Categorical],
+    trusted: Sequence[str],
+    notes: list[str],
+) -> tuple[np.ndarray, np.ndarray]:
+    """Split IDs that start again with each mouse or movie. Other labels that vary are dropped."""
+    for name, values in list(labels.items()):
+        if pd.Series(values).groupby(track).nunique().max() <= 1:
+            continue
+        pair = values.codes.astype(np.int64) * len(ids) + track
+        if name not in trusted and _twins(pair, when).sum() >= _twins(track, when).sum():
+            notes.append(f"{name} changes within tracks, so it is not kept as a label")
+            del labels[name]
+            continue
+        if values.isna().any():
+            raise ValueError(f"Track IDs recur under each {name!r}, but some rows have none.")
+        track, pairs = pd.factorize(pair, sort=True)
+        names = [f"{values.categories[pair // len(ids)]}:{ids[pair % len(ids)]}" for pair in pairs]
+        ids = np.array(names, object)
+        notes.append(f"track IDs recur under each {name}, so they now start with it")
+    return track, ids
+
+
+def _refuse_shared_ids(track: np.ndarray, when: np.ndarray) -> None:
+    """A lineage starts as one cell. IDs that mostly start as several belong to several movies."""
+    first = np.full(track.max() + 1, np.inf)
+    np.minimum.at(first, track, when)
+    crowded = np.bincount(track[when == first[track]]) > 1
+    if crowded.mean() > 0.5 and len(track) > 2 and _twins(track, when).mean() > 0.5:
+        raise ValueError(
+            "Most tracks have several points in each frame. If IDs start again with each movie, "
+            'name its column, as in labels=["dish"]; if a spreadsheet rounded them, export again.'
+        )
+
+
+def _frames(
+    header: Header,
+    cells: Cells,
+    values: dict[str, np.ndarray],
+    track: np.ndarray,
+    unit: str,
+    notes: list[str],
+) -> tuple[np.ndarray, Stated]:
+    """Each row's frame: from its number, else its time stamp, else its place in its track."""
+    stated = Stated(None, "it has frame numbers only")
+    if "frame" not in values:
+        order = sort_order(track, values["time"] if "time" in values else values["order"])
+        frames = np.empty(len(track), np.int64)
+        if "time" in values:
+            try:
+                frames[order], stated = read_clock(track[order], values["time"][order], unit)
+            except ValueError as error:
+                raise ValueError(f"Column {header.cells[cells['time'].name]!r}: {error}") from None
+            return frames, stated
+        frames[order] = np.arange(len(track)) - np.searchsorted(track[order], track[order])
+        notes.append("with no times in the file, each track's points are frames 0, 1, 2 and so on")
+        return frames, Stated(None, "it has no times")
+    for bad, problem in [
+        (np.abs(values["frame"]) > MAX_FRAME, f"is beyond the limit of {MAX_FRAME:,} frames"),
+        (values["frame"] != np.rint(values["frame"]), "is not a whole number, as a frame must be"),
+    ]:
+        if bad.any():
+            raise header.error(cells["frame"], cells["frame"].index[bad.argmax()], problem)
+    frames = values["frame"].astype(np.int64)
+    if "interval" in cells:
+        stated = Stated(float(header.numbers(cells["interval"]).min()), "as the file states")
+    elif "time" in cells and time_scale(unit):
+        try:
+            times = header.numbers(cells["time"])
+            if (bad := ~np.isfinite(times)).any():
+                raise header.error(cells["time"], bad.idxmax(), "is not a finite number")
+            order = sort_order(track, frames)
+            _, stated = read_clock(track[order], times.to_numpy()[order], unit, frames[order])
+        except ValueError as error:  # which matters only if the user gives no interval
+            stated = Stated(None, str(error).rstrip("."))
+    return frames, stated
+
+
+def _parents(cells: Cells, track: np.ndarray, ids: np.ndarray) -> dict[str, pd.Categorical]:
+    """The label `parent`, from a column of parent tracks or of parent points."""
+    if "parent" in cells:
+        codes, names = _track_ids(cells["parent"])
+        parent = np.r_[pd.Index(ids).get_indexer(names), -1][codes]
+    elif "node" in cells and "parent_node" in cells:
+        owners = pd.Series(track, cells["node"].to_numpy()).groupby(level=0).first()
+        parent = cells["parent_node"].map(owners).fillna(-1).to_numpy(int)
+    else:
+        return {}
+    return {
+        "parent": pd.Categorical.from_codes(np.where(parent == track, -1, parent), ids.astype(str))
+    }

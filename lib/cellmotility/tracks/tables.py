@@ -1,0 +1,254 @@
+"""Tables as people save them, in text files and workbooks. Nothing here knows about tracks.
+
+`headers` offers each row near the top of a file as a possible header, and the caller takes the one
+that has its columns. That one search copes with title rows, separators and sheets.
+"""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook
+
+File = str | PathLike[str]
+
+MAX_TEXT_BYTES = 8 * 2**30
+MAX_WORKBOOK_BYTES = 2**28
+HEADER_ROWS = 200
+"""A header is looked for this far down."""
+
+MISSING = ["", "NA", "N/A", "#N/A", "NaN", "None", "NULL", "na", "n/a", "nan", "none", "null"]
+_FORMULA = r"'*\s*[-=+@]|'*[\t\r]"  # what a spreadsheet would run, and our own escape of it
+_NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
+_THOUSANDS = r"[-+]?[1-9]\d?,\d{3}"
+
+
+def key(name: str) -> str:
+    """A name without its case, spacing and punctuation, or the remains of a degree sign."""
+    return re.sub(r"[\W_ºâ]", "", name.casefold())
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def open_text(path: Path) -> TextIO:
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise ValueError(f"The file is over the limit of {MAX_TEXT_BYTES >> 30} GiB: split it.")
+    return path.open(encoding="utf-8-sig", errors="replace")
+
+
+@dataclass(frozen=True)
+class Header:
+    """A row that may name a table's columns. Rows count from 1, as in a spreadsheet."""
+
+    path: Path
+    row: int
+    cells: list[str]
+    below: list[list[str]]
+    separator: str = ""
+    sheet: str = ""
+    grid: Sequence[Sequence[Any]] = ()
+
+    def read(
+        self, columns: Collection[int], text: Collection[int] = (), skip: int = 0
+    ) -> pd.DataFrame:
+        """Some columns, indexed by row. Empty cells are NaN, and `text` columns stay as typed."""
+        first = self.row + skip
+        missing = {column: [""] if column in text else MISSING for column in columns}
+        if self.sheet:
+            table = pd.DataFrame(self.grid[first:], columns=range(len(self.cells)), dtype=object)
+            table = table[list(columns)].mask(table.isin(missing)).infer_objects()
+            for column in text:
+                table[column] = table[column].map(_as_typed, na_action="ignore")
+        else:
+            table = self._parse(first, missing, text)
+        return table.set_axis(pd.RangeIndex(first + 1, first + 1 + len(table)))
+
+    def _parse(
+        self, first: int, missing: dict[int, list[str]], text: Collection[int]
+    ) -> pd.DataFrame:
+        beyond = len(self.cells)
+        sample = [row[column] for row in self.below for column in missing if column < len(row)]
+        commas = self.separator == ";" and any("," in cell for cell in filter(is_number, sample))
+        with open_text(self.path) as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # `numbers` sorts those out
+            list(islice(_records(iter(file.readline, ""), self.separator), first))
+            body = _Body(self.separator.join(map(str, range(beyond + 1))) + "\n", file)
+            try:
+                table = pd.read_csv(
+                    body,
+                    sep=self.separator,
+                    decimal="," if commas else ".",
+                    usecols=[*missing, beyond],
+                    dtype={str(column): str for column in text},
+                    na_values={
+                        str(column): na for column, na in (missing | {beyond: [""]}).items()
+                    },
+                    keep_default_na=False,
+                    index_col=False,
+                    skip_blank_lines=False,
+                    skipinitialspace=True,
+                ).rename(columns=int)
+            except pd.errors.ParserError as error:
+                raise ValueError("A quotation mark is never closed: is the file whole?") from error
+        extra = pd.to_numeric(table.pop(beyond).dropna(), errors="coerce").dropna()
+        if len(extra):
+            raise ValueError(
+                f"Row {first + 1 + extra.index[0]} has more cells than the header has names. "
+                "Name every column; with decimal commas, separate cells by semicolons."
+            )
+        if len(text) < len(missing) and body.stops_short(self.separator):
+            raise ValueError(f"Row {first + len(table)} stops short: the file is truncated.")
+        return table
+
+    def numbers(self, cells: pd.Series) -> pd.Series:
+        """A column of `read` as floats, with NaN for what is no number."""
+        if cells.dtype.kind in "iuf":
+            return cells.astype(float)
+        typed = cells[[isinstance(cell, str) for cell in cells]].astype(str).str.strip()
+        typed = typed.str.replace("−", "-")
+        commas = typed[typed.str.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?")]
+        if len(commas) and (
+            typed.str.fullmatch(r"[-+]?[\d,]*\.\d+").any()
+            or (self.separator != ";" and commas.str.fullmatch(_THOUSANDS).all())
+        ):
+            problem = "may have a decimal comma or a thousands separator: write 1234.5 throughout"
+            raise self.error(commas, commas.index[0], problem)
+        typed = typed.mask(typed.index.isin(commas.index), typed.str.replace(",", "."))
+        cells = pd.concat([cells.drop(typed.index).astype(str), typed]).reindex(cells.index)
+        return pd.to_numeric(cells, errors="coerce").astype(float)
+
+    def error(self, cells: pd.Series, row: int, problem: str) -> ValueError:
+        """What is wrong with one cell of a column of `read`, and where."""
+        cell = "an empty cell" if pd.isna(cells[row]) else repr(_as_typed(cells[row])[:40])
+        return ValueError(f"Row {row}, column {self.cells[cells.name]!r}: {cell} {problem}.")
+
+
+class _Body(io.TextIOBase):
+    """The rest of a file under a header of ours, whose spare column shows overlong rows."""
+
+    def __init__(self, header: str, file: TextIO) -> None:
+        self.header, self.file, self.tail = header, file, ""
+
+    def read(self, size: int | None = -1) -> str:
+        text, self.header = self.header or self.file.read(size or -1), ""
+        if "\0" in text:
+            raise ValueError("The file is damaged: it turns from text to binary.")
+        self.tail = (self.tail + text[-(2**14) :])[-(2**14) :]
+        return text
+
+    def stops_short(self, separator: str) -> bool:
+        """Whether the last line has no ending, some numbers, and fewer cells than those before."""
+        *before, last = (line.split(separator) for line in self.tail.split("\n"))
+        widths = [len(cells) for cells in before[1:] if len(cells) > 1]
+        return any(map(is_number, last)) and len(last) < min(widths, default=0)
+
+
+def _records(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _as_typed(cell: Any) -> str:
+    """A workbook holds 3 as 3.0."""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
+
+
+def _offer(path: Path, rows: Sequence[Sequence[Any]], **where: Any) -> Iterator[Header]:
+    top = [[_as_typed(cell) for cell in row] for row in rows[: HEADER_ROWS + 20]]
+    for row, cells in enumerate(top[:HEADER_ROWS], 1):
+        if len(cells) > 1 and sum(map(is_number, cells)) < sum(map(bool, cells)) / 2:
+            yield Header(path, row, cells, top[row : row + 20], **where)
+
+
+def headers(path: Path, sheet: str | None = None, prefer: Collection[str] = ()) -> Iterator[Header]:
+    """Each possible header: under every separator, or in every sheet, `prefer`red ones first."""
+    with path.open("rb") as file:
+        is_workbook = file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+    if is_workbook:
+        yield from _workbook_headers(path, sheet, prefer)
+        return
+    with open_text(path) as text:
+        head = text.read(2**17)  # the longest cell that `csv` takes
+    if not head.strip():
+        raise ValueError("The file is empty.")
+    if "\0" in head:
+        raise ValueError('The file is binary or UTF-16. Save the table as "CSV UTF-8" or .xlsx.')
+    for separator in ",;\t| ":
+        rows = list(islice(_records(io.StringIO(head), separator), HEADER_ROWS + 20))
+        yield from _offer(path, rows, separator=separator)
+
+
+def _workbook_headers(path: Path, sheet: str | None, prefer: Collection[str]) -> Iterator[Header]:
+    if path.stat().st_size > MAX_WORKBOOK_BYTES:
+        raise ValueError(f"The workbook is over the limit of {MAX_WORKBOOK_BYTES >> 20} MiB.")
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
+        names = sorted(book.sheet_names, key=lambda name: key(name) not in prefer)
+        if sheet is not None:
+            names = [name for name in names if name == sheet] or [
+                name for name in names if key(name) == key(str(sheet))
+            ]
+            if not names:
+                raise ValueError(f"No sheet is called {sheet!r}. There are: {book.sheet_names}.")
+        for name in names:
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                grid = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            yield from _offer(path, grid, sheet=name, grid=grid)
+    except CalamineError as error:
+        raise ValueError(f"The file is no workbook, or a truncated one ({error}).") from error
+
+
+def read_table(path: File, required: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
+    """The named columns of a typed table, as stripped text, indexed by row number.
+
+    Empty rows are left out. Empty cells, and all of an `optional` column that is absent, are "".
+    """
+    path, lacking = Path(path), list(required)
+    try:
+        for header in headers(path):
+            keys = [key(cell) for cell in header.cells]
+            absent = [name for name in required if key(name) not in keys]
+            if not absent:
+                break
+            lacking = min(lacking, absent, key=len)
+        else:
+            raise ValueError(f"The table lacks the column {', '.join(lacking)}.")
+        names = [*required, *optional]
+        if twice := [name for name in names if keys.count(key(name)) > 1]:
+            raise ValueError(f"Row {header.row} names the column {twice[0]} twice.")
+        found = {keys.index(key(name)): name for name in names if key(name) in keys}
+        table = header.read(found, text=found).rename(columns=found)
+    except ValueError as error:
+        raise ValueError(f"{path.name}: {error}") from None
+    table = table.reindex(columns=names).astype(object).fillna("").map(str.strip)
+    return table[(table != "").any(axis=1)]
+
+
+def escape(cell: Any) -> Any:
+    """Text that a spreadsheet would run as a formula, behind an apostrophe."""
+    runs = isinstance(cell, str) and re.match(_FORMULA, cell) and not is_number(cell)
+    return f"'{cell}" if runs else cell
+
+
+def unescape(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and re.match(_FORMULA, cell) else cell
+
+
+def write_csv(table: pd.DataFrame, path: File) -> None:
+    """A CSV, without the index, in which a spreadsheet keeps text as text and µ as µ."""
+    safe = table.rename(columns=escape)
+    for position, kind in enumerate(table.dtypes):
+        if kind.kind == "O":
+            codes, values = pd.factorize(table.iloc[:, position])
+            safe.isetitem(position, np.array([*map(escape, values), ""], dtype=object)[codes])
+    safe.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\n")
