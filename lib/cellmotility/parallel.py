@@ -1,10 +1,16 @@
 """Spreading work over cores and machines. No result depends on how it was spread."""
 
-from collections.abc import Callable, Iterable, Sequence
+import multiprocessing
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
+import joblib
 import numba
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 Item = TypeVar("Item")
@@ -13,7 +19,8 @@ Value = TypeVar("Value")
 
 def progress(items: Iterable[Any] | None, label: str | None, total: int | None = None) -> tqdm:
     """A text progress bar, shown once the work has taken two seconds. No label, no bar."""
-    return tqdm(items, desc=label, total=total, disable=label is None, delay=2, leave=False)
+    silent = label is None or multiprocessing.parent_process() is not None
+    return tqdm(items, desc=label, total=total, disable=silent, delay=2, leave=False)
 
 
 def map_threads(
@@ -31,3 +38,35 @@ def map_threads(
         return list(progress(pool.map(function, items), label, len(items)))
     finally:
         pool.shutdown(cancel_futures=True)  # so that an interrupt does not wait for the queue
+
+
+def run_jobs(
+    jobs: Sequence[Callable[[], Value]], client: Any = None, label: str | None = None
+) -> Iterator[tuple[int, Value]]:
+    """Each job's position and value, as it finishes: on local cores, or on a Dask `client`."""
+    if client is None and min(numba.get_num_threads(), len(jobs)) <= 1:
+        yield from enumerate(job() for job in progress(jobs, label))
+        return
+    where = {"backend": "dask", "client": client, "n_jobs": -1} if client else {}
+    with joblib.parallel_config(**{"n_jobs": numba.get_num_threads()} | where):
+        # Arguments ride inside the call: Dask would scatter them, and lose them with a worker.
+        calls = (joblib.delayed(partial(_on_one_core, *pair))() for pair in enumerate(jobs))
+        finished = joblib.Parallel(batch_size=1, return_as="generator_unordered")(calls)
+        yield from progress(finished, label, len(jobs))
+
+
+def _on_one_core(position: int, job: Callable[[], Value]) -> tuple[int, Value]:
+    numba.set_num_threads(1)
+    with threadpool_limits(1):
+        return position, job()
+
+
+def dask_client(scheduler: str | None) -> AbstractContextManager[Any]:
+    """A connection to the scheduler at an address, or to none."""
+    if scheduler is None:
+        return nullcontext()
+    if find_spec("distributed") is None:
+        raise ValueError("A scheduler needs Dask: install cellmotility with its extra [cluster].")
+    from distributed import Client
+
+    return Client(scheduler, timeout=10)

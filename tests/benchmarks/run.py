@@ -1,4 +1,4 @@
-"""Time every feature beside its peer: `uv run --group benchmark tests/benchmarks/run.py [TOPIC...]`."""
+"""Time each feature beside its peer: `uv run --group benchmark tests/benchmarks/run.py [TOPIC]`."""
 
 import importlib
 import math

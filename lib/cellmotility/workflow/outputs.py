@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from cellmotility.files import atomic, write_text
 from cellmotility.plots.style import GREY, RED
-from cellmotility.workflow.files import atomic, write_text
 
 MANIFEST_FORMAT = 1
 
@@ -42,9 +42,24 @@ def record_path(out: Path, notebook: str) -> Path:
     return out / "records" / f"{notebook}.json"
 
 
-def read_records(out: Path) -> list[dict[str, Any]]:
-    files = sorted((out / "records").rglob("[!.]*.json"))
-    return [json.loads(file.read_text(encoding="utf-8")) for file in files]
+def files_of(out: Path, notebook: str) -> list[Path]:
+    """The figures and tables that a notebook's last run wrote."""
+    entries = _read(record_path(out, notebook)).get("outputs", {}).values()
+    return [out / "figures" / file for entry in entries for file in entry["files"]]
+
+
+def forget(out: Path, notebook: str) -> None:
+    """Remove what a notebook wrote before, so that an old figure never passes for a new one."""
+    for file in [*files_of(out, notebook), record_path(out, notebook)]:
+        file.unlink(missing_ok=True)
+
+
+def _read(record: Path) -> dict[str, Any]:
+    """A missing or damaged record is an empty one: its notebook will run again."""
+    try:
+        return json.loads(record.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
 
 
 def assemble(out: Path) -> None:
@@ -53,7 +68,7 @@ def assemble(out: Path) -> None:
     manifest: dict[str, Any] = {}
     shared: dict[str, list[dict[str, Any]]] = {}
     gallery = []
-    for record in read_records(out):
+    for record in filter(None, map(_read, sorted((out / "records").rglob("[!.]*.json")))):
         origin = record["origin"]
         for name, entry in record["outputs"].items():
             manifest[name] = entry | origin
@@ -68,7 +83,7 @@ def assemble(out: Path) -> None:
     for name, rows in shared.items():
         save_table(pd.DataFrame(rows), folder / f"{name}.csv")
     tables = "".join(f"- [{name}.csv]({name}.csv)\n" for name in sorted(shared))
-    head = f"# Figures and tables\n\n[manifest.json](manifest.json) says how each was made.\n\n{tables}"
-    write_text(folder / "README.md", "\n".join([head, *gallery]))
+    head = "# Figures and tables\n\n[manifest.json](manifest.json) says how each was made.\n"
+    write_text(folder / "README.md", "\n".join([head, tables, *gallery]))
     document = {"format": MANIFEST_FORMAT, "outputs": manifest}
     write_text(folder / "manifest.json", json.dumps(document, indent=1, ensure_ascii=False) + "\n")

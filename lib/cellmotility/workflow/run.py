@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from IPython.display import Image, display
 from matplotlib.figure import Figure
 
 from cellmotility import paths
+from cellmotility.files import write_text
 from cellmotility.plots.style import use_style
 from cellmotility.results import Result
 from cellmotility.tracks.core import Tracks
@@ -18,7 +20,6 @@ from cellmotility.tracks.datasets import load_dataset, registry
 from cellmotility.workflow import outputs
 from cellmotility.workflow.cache import Cache, versions
 from cellmotility.workflow.data import choose_data
-from cellmotility.workflow.files import write_text
 from cellmotility.workflow.profiles import PROFILES
 from cellmotility.workflow.standins import stand_in
 
@@ -40,12 +41,13 @@ class Run(Result):
             for name, value in settings.items()
         }
         self.out = Path(out) if out else paths.default_out()
-        self.cached = Cache(self.out / "cache")
+        self.cached = Cache(self.out / "cache", os.environ.get("CELLMOTILITY_SCHEDULER"))
         self._data = data
         self._tracks: dict[str, Tracks] = {}
         self._checksums: dict[str, str] = {}
         self._outputs: dict[str, Any] = {}
         self._rows: dict[str, list[dict[str, Any]]] = {}
+        outputs.forget(self.out, notebook)
         use_style()
 
     def __getitem__(self, setting: str) -> Any:

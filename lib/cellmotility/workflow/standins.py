@@ -1,8 +1,26 @@
 """Simulated stand-ins for a clone with no network: each experiment's design, none of its data."""
 
+import zlib
+from dataclasses import replace
+
+from cellmotility.models.electrotaxis import PAPER_FIELD, Field, Parameters, Protocol, simulate
 from cellmotility.tracks.core import Tracks
+from cellmotility.tracks.datasets import registry
+
+CORNEAL_TRUTH = Parameters(
+    v=1.0, delta_w=0.05, D=0.05, gamma4=1.0
+)  # round numbers, fitted to nothing
 
 
 def stand_in(name: str) -> Tracks:
     """Seeded tracks in place of the data set `name`."""
-    raise ValueError(f"There is no stand-in for {name}.")
+    if name.startswith("t_cells/"):
+        from cellmotility.workflow.progenitors import stand_in
+
+        return stand_in(name)
+    if not name.startswith("corneal/"):
+        raise ValueError(f"There is no stand-in for {name}.")
+    protocol = Protocol(Field() if "Ctrl" in name else PAPER_FIELD)
+    seed = zlib.crc32(name.encode())
+    tracks = simulate(CORNEAL_TRUTH, protocol, 27, seed=seed, convention="computed").tracks
+    return replace(tracks, name=f"SIMULATED STAND-IN for {registry()[name]['title']}")

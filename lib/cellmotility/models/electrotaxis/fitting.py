@@ -1,0 +1,155 @@
+"""Fitting one model, and choosing among the 16."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import combinations
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from cellmotility.inference.converged import Accuracy, converge
+from cellmotility.inference.evidence import importance_sample, log_mean_weight
+from cellmotility.inference.moves import Target
+from cellmotility.inference.posterior import Posterior
+from cellmotility.inference.prior import Box
+from cellmotility.inference.smc import Schedule, smc
+from cellmotility.models.electrotaxis.model import NAMES, as_rows, draw_seeds
+from cellmotility.models.electrotaxis.natural import NaturalProblem, how_determined, with_scaled
+from cellmotility.models.electrotaxis.study import Likelihood, Study
+from cellmotility.parallel import run_jobs
+from cellmotility.results import Result
+
+MODELS = ("none", *("g" + "".join(X) for size in (1, 2, 3, 4) for X in combinations("1234", size)))
+"""The 16 models, named for their γ that are not zero."""
+
+MECHANISMS = {
+    "1": "velocity bias",
+    "2": "speed increase",
+    "3": "speed alignment",
+    "4": "polarity bias",
+}
+_FIRST_VARIANCES = np.array([0.01, 0.0025, 0.0001, 0.01, 0.01, 0.01, 0.01])  # §3.2
+
+
+def parameter_names(model: str) -> list[str]:
+    if model not in (*MODELS, "control"):
+        raise ValueError(f"model must be 'control' or one of {', '.join(MODELS)}; not {model!r}.")
+    return [name for name in NAMES if not name.startswith("gamma") or name[-1] in model]
+
+
+def model_prior(study: Study, model: str) -> tuple[list[int], Box]:
+    """Which of the seven parameters the model has, and their prior."""
+    columns = [NAMES.index(name) for name in parameter_names(model)]
+    return columns, Box(np.zeros(len(columns)), as_rows(study.prior)[0, columns])
+
+
+def fit(
+    study: Study,
+    model: str = "g4",
+    method: Literal["converged", "algorithm1"] = "converged",
+    seed: int = 0,
+    **settings: Any,
+) -> Posterior:
+    """The posterior and evidence of one model. `"control"` is `"none"` on the field-free assays.
+
+    `"converged"` takes the settings of `Accuracy`. `"algorithm1"` is the paper's sampler, whose
+    noisy likelihood biases it; it takes `particles`, `simulations` and `final_steps`.
+    """
+    if model == "control":
+        study = study.only(*(a.name for a in study.assays if not a.protocol.field.switches))
+    if not study.assays:
+        raise ValueError(f"The study has no assay that the model {model!r} can be fitted to.")
+    columns, prior = model_prior(study, model)
+    names, rng = parameter_names(model), np.random.default_rng(seed)
+
+    if method == "converged":
+        problem, accuracy = NaturalProblem(study, columns, prior), Accuracy(**settings)
+        points, log_evidence, error, rounds = converge(problem, accuracy, rng)
+        samples = with_scaled(pd.DataFrame(problem.parameters(points), columns=names))
+        status = how_determined(samples, pd.Series(prior.high, names))
+        settings = asdict(accuracy)
+    elif method == "algorithm1":
+        settings = {"particles": 1000, "simulations": 500, "final_steps": 100} | settings
+        schedule = Schedule(**{key: settings[key] for key in settings if key != "simulations"})
+        target = direct_target(study, model, settings["simulations"])
+        path = smc(target, schedule, rng, _FIRST_VARIANCES[columns], label=model)
+        _, log_weights = importance_sample(target, path.points, 10 * schedule.particles, rng)
+        log_evidence, error = log_mean_weight(log_weights, rng)
+        samples, rounds, status = pd.DataFrame(path.points, columns=names), path.rounds, {}
+    else:
+        raise ValueError(f"method must be 'converged' or 'algorithm1', not {method!r}.")
+
+    origin = {"model": model, "method": method, "seed": int(seed), "convention": study.convention}
+    origin |= {"prior": dict(zip(names, prior.high, strict=True)), "checksums": study.checksums}
+    return Posterior(samples, log_evidence, error, rounds, origin | settings, status)
+
+
+def direct_target(study: Study, model: str, simulations: int) -> Target:
+    """The model's prior, and its synthetic likelihood by fresh simulation at every point."""
+    columns, prior = model_prior(study, model)
+    likelihood = Likelihood(study, simulations)
+
+    def log_likelihood(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        rows = np.zeros((len(points), len(NAMES)))
+        rows[:, columns] = points
+        return likelihood.of_rows(rows, draw_seeds(len(rows), rng))
+
+    return Target(prior, log_likelihood)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ranking(Result):
+    """Several models' posteriors on the same data, by model name."""
+
+    posteriors: dict[str, Posterior]
+
+    @classmethod
+    def of(cls, posteriors: Iterable[Posterior]) -> "Ranking":
+        return cls({posterior.settings["model"]: posterior for posterior in posteriors})
+
+    def to_frame(self, penalty: float = 0.0) -> pd.DataFrame:
+        """Best first, by J = log evidence − penalty × parameters. The probability goes as e^J."""
+        table = pd.DataFrame(
+            [
+                (model, len(parameter_names(model)), each.log_evidence, each.standard_error)
+                for model, each in self.posteriors.items()
+            ],
+            columns=["model", "parameters", "log_evidence", "standard_error"],
+        )
+        table["J"] = table.log_evidence - penalty * table.parameters
+        table["probability"] = softmax(table.J.to_numpy())
+        return table.sort_values("J", ascending=False, ignore_index=True)
+
+    @property
+    def best(self) -> Posterior:
+        return self.posteriors[self.to_frame().model[0]]
+
+    def mechanisms(self) -> pd.Series:
+        """The probability that each γ is not zero: the sum over the models that have it."""
+        table = self.to_frame()
+        return pd.Series(
+            {
+                f"{name} (γ{digit})": table.probability[table.model.str.contains(digit)].sum()
+                for digit, name in MECHANISMS.items()
+            },
+            name="probability",
+        )
+
+    def describe(self) -> dict[str, str]:
+        return {
+            row.model: f"probability {row.probability:.3f}, "
+            f"log evidence {row.log_evidence:.1f} ± {row.standard_error:.1f}"
+            for row in self.to_frame().head().itertuples()
+        }
+
+
+def compare_models(
+    study: Study, models: Iterable[str] = MODELS, client: Any = None, **options: Any
+) -> Ranking:
+    """`fit` each model, on the local cores or on a Dask `client`, with the same result."""
+    jobs = [partial(fit, study, model, **options) for model in models]
+    finished = dict(run_jobs(jobs, client, "models"))
+    return Ranking.of(finished[position] for position in range(len(jobs)))

@@ -1,0 +1,96 @@
+"""The quantities that tracks really determine, and the coordinates in which the fit converges.
+
+Polarity cannot be seen, only v × p. So a shallower well, a larger polarity and a smaller v give
+almost the same tracks, and v, ΔW and D lie along a ridge. Measuring p in units of its own typical
+size straightens that ridge.
+"""
+
+import numpy as np
+import pandas as pd
+
+from cellmotility.inference.prior import Box
+from cellmotility.models.electrotaxis.model import NAMES
+from cellmotility.models.electrotaxis.stationary import typical_polarity
+from cellmotility.models.electrotaxis.study import Likelihood, Study
+
+
+def with_scaled(samples: pd.DataFrame) -> pd.DataFrame:
+    """Add the speed V = v/b, the rate τ = D b² and the bias g = γ4/b, where b = (4ΔW)^¼."""
+    b = (4 * samples.delta_w) ** 0.25
+    scaled = samples.assign(V=samples.v / b, tau=samples.D * b**2)
+    return scaled.assign(g=samples.gamma4 / b) if "gamma4" in samples else scaled
+
+
+def from_scaled(b: np.ndarray, V: np.ndarray, tau: np.ndarray, g: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame({"v": V * b, "delta_w": b**4 / 4, "D": tau / b**2, "gamma4": g * b})
+
+
+def how_determined(samples: pd.DataFrame, upper: pd.Series) -> dict[str, str]:
+    """For each quantity, whether the data determine it or it leans on a bound of the prior.
+
+    A parameter presses on its bound if 2% of the samples lie in the top tenth of its range. A
+    quantity leans on that bound if its rank correlation with the parameter exceeds one half,
+    unless it is known to 5% all the same.
+    """
+    pressed = upper.index[(samples[upper.index] > 0.9 * upper).mean() > 0.02]
+    ties = samples.corr("spearman")[pressed].abs()
+    status = {}
+    for name, values in samples.items():
+        bounds = list(ties.columns[ties.loc[name] > 0.5])
+        if name in pressed or (bounds and values.std() > 0.05 * values.mean()):
+            status[name] = f"leans on the prior's upper bound on {' and '.join(bounds)}"
+        elif values.quantile(0.05) < 0.2 * values.median():
+            status[name] = "upper limit only: leans on the bound at zero"
+        else:
+            status[name] = (
+                "determined" if values.std() < 0.2 * values.mean() else "weakly determined"
+            )
+    return status
+
+
+class NaturalProblem:
+    """One model of a study, as `inference.converged` needs it.
+
+    With ρ the typical polarity, the coordinates are log vρ, b, log D/ρ², γ1/ρ, γ2, γ3 and γ4 ρ.
+    """
+
+    _POWERS_OF_RHO = np.array([1, 0, -2, -1, 0, 0, 1])
+
+    def __init__(self, study: Study, columns: list[int], prior: Box) -> None:
+        self.study, self.columns, self.prior = study, columns, prior
+        self.samples = [assay.sample for assay in study.assays]
+        self.floor = np.array([-np.inf, 1e-3, -np.inf, 0, 0, 0, 0])[columns]
+        # The step's error, in posterior sds, grows as √cells and falls as 1/refine².
+        self._refine = max(1.0, sum(sample.size for sample in self.samples) / 150) ** 0.25
+
+    def _rho_factors(self, delta_w: np.ndarray) -> np.ndarray:
+        rho = typical_polarity(delta_w, self.study.convention)
+        return rho[:, None] ** self._POWERS_OF_RHO[self.columns]
+
+    def coordinates(self, parameters: np.ndarray) -> np.ndarray:
+        points = parameters * self._rho_factors(parameters[:, 1])
+        points[:, [0, 2]] = np.log(points[:, [0, 2]])
+        points[:, 1] = (4 * points[:, 1]) ** 0.25
+        return points
+
+    def parameters(self, points: np.ndarray) -> np.ndarray:
+        values = points.copy()
+        values[:, [0, 2]] = np.exp(points[:, [0, 2]])
+        values[:, 1] = points[:, 1] ** 4 / 4
+        return values / self._rho_factors(values[:, 1])
+
+    def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return self.coordinates(self.prior.draw(count, rng))
+
+    def log_density(self, points: np.ndarray) -> np.ndarray:
+        values = self.parameters(points)
+        jacobian = values[:, 0] * points[:, 1] ** 3 * values[:, 2]
+        jacobian *= (values[:, 3:] / points[:, 3:]).prod(axis=1)
+        return self.prior.log_density(values) + np.log(jacobian)
+
+    def moments(
+        self, shapes: np.ndarray, seeds: np.ndarray, count: int, refine: float
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        rows = np.zeros((len(shapes), len(NAMES)))
+        rows[:, self.columns] = self.parameters(np.column_stack([np.zeros(len(shapes)), shapes]))
+        return Likelihood(self.study, refine=refine * self._refine).moments(rows, seeds, count)

@@ -1,0 +1,66 @@
+"""The four summaries of a track over a window of time (Eq. S5), all in µm."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cellmotility.tracks.core import Tracks
+
+SUMMARIES = {
+    "Y1": "displacement along the axis",
+    "Y2": "net displacement",
+    "Y3": "path length",
+    "Y4": "sd of step lengths",
+}
+
+
+class Window(NamedTuple):
+    """From frame `first` to frame `last`. Y1 is the displacement along the unit vector `axis`."""
+
+    first: int
+    last: int
+    axis: tuple[float, float] = (1.0, 0.0)
+
+
+def check_windows(windows: Sequence[Window]) -> None:
+    edges = [edge for window in windows for edge in window[:2]]
+    if not windows or edges != sorted(edges) or edges[0] < 0:
+        raise ValueError("Windows must be in order, from frame 0 on, and must not overlap.")
+    if any(window.last - window.first < 2 for window in windows):
+        raise ValueError("A window needs two steps or more, to have an sd of step lengths.")
+
+
+def complete(tracks: Tracks, window: Window) -> np.ndarray:
+    """Which tracks have every frame of the window."""
+    inside = (tracks.frames >= window.first) & (tracks.frames <= window.last)
+    counts = np.bincount(tracks.track_index[inside], minlength=len(tracks))
+    return counts == window.last - window.first + 1
+
+
+def summarise(tracks: Tracks, windows: Sequence[Window]) -> pd.DataFrame:
+    """A row a track, and the columns (window, Y1 to Y4). Y4 has the divisor m − 1, for m steps."""
+    check_windows(windows)
+    if tracks.dims != 2:
+        raise ValueError("The electrotaxis model is 2D: project the tracks first.")
+    columns: dict[tuple[str, str], np.ndarray] = {}
+    for window in windows:
+        if not (whole := complete(tracks, window)).all():
+            raise ValueError(
+                f"Track {tracks.ids[whole.argmin()]} does not have every frame from "
+                f"{window.first} to {window.last}: the window passes its end, or a gap."
+            )
+        inside = (tracks.frames >= window.first) & (tracks.frames <= window.last)
+        positions = tracks.positions[inside].reshape(-1, window.last - window.first + 1, 2)
+        net, steps = positions[:, -1] - positions[:, 0], np.diff(positions, axis=1)
+        lengths = np.sqrt(steps[..., 0] ** 2 + steps[..., 1] ** 2)
+        values = [
+            net @ window.axis,
+            np.hypot(*net.T),
+            lengths.sum(axis=1),
+            lengths.std(axis=1, ddof=1),
+        ]
+        label = "{:g}–{:g} min".format(*np.multiply(window[:2], tracks.frame_interval))
+        columns |= {(label, name): value for name, value in zip(SUMMARIES, values, strict=True)}
+    return pd.DataFrame(columns, index=tracks.ids).rename_axis(columns=["window", "summary"])
