@@ -3,3 +3,10 @@ from .models import electrotaxis as electrotaxis
 from .tracks.core import Tracks as Tracks
 from .tracks.datasets import load_dataset as load_dataset
 from .tracks.reading import read_tracks as read_tracks
+from .statistics.collapse import curve_collapse as curve_collapse
+from .statistics.crossovers import fickian_crossover as fickian_crossover
+from .statistics.crossovers import gaussian_crossover as gaussian_crossover
+from .statistics.displacements import displacement_laws as displacement_laws
+from .statistics.non_gaussianity import non_gaussianity as non_gaussianity
+from .statistics.tails import compare_tails as compare_tails
+from .statistics.tamsd import tamsd as tamsd

@@ -1,0 +1,187 @@
+"""Time averages of |r(t + Δ) − r(t)|² and its square, for every track and lag, in three ways.
+
+Visiting each pair of points suits any track. Writing |a − b|² = |a|² + |b|² − 2 a·b leaves an
+autocorrelation, which is ten times as fast: summed in registers for a track with no gaps, or by
+FFT for a very long one.
+"""
+
+import numpy as np
+from numba import njit, uint64
+
+from cellmotility.parallel import map_threads
+from cellmotility.tracks.core import Tracks
+
+LONGEST_BLOCKED = 10_001
+"""The autocorrelation loses digits as (points / lag)², so longer tracks do without it."""
+EXACT_LAGS = 32
+"""For the same reason, these first lags of a track that goes by FFT go pair by pair."""
+BY_PAIRS, BY_BLOCKS, BY_FFT = range(3)
+Four = tuple[float, float, float, float]
+
+
+def mean_squares(tracks: Tracks, lags: int) -> tuple[np.ndarray, np.ndarray]:
+    """Eq. 4 at lags of 1 to `lags` frames, (track, lag), and its totals over tracks.
+
+    The totals are the sum of the values, the number of tracks and the number of pairs.
+    """
+    points, spans = tracks.point_counts, tracks.spans
+    blocked = (points == spans + 1) & (points <= LONGEST_BLOCKED)
+    nanoseconds = points * np.minimum(points, lags) * np.where(blocked, 0.1, 1)
+    by_fft = nanoseconds > 200 * spans + 100_000
+    method = np.where(by_fft, BY_FFT, np.where(blocked, BY_BLOCKS, BY_PAIRS))
+    means = np.empty((len(tracks), lags))
+
+    def work(part: slice) -> np.ndarray:
+        totals = np.zeros((3, lags))
+        offsets = tracks.offsets[part.start : part.stop + 1]
+        _mean_squares(tracks.positions, tracks.frames, offsets, method[part], means[part], totals)
+        for track in part.start + np.flatnonzero(by_fft[part]):
+            _average(*_fft_sums(tracks[track], lags), means[track], totals)
+        return totals
+
+    return means, sum(map_threads(work, _parts(nanoseconds)), np.zeros((3, lags)))
+
+
+def power_sums(tracks: Tracks, lags: int) -> np.ndarray:
+    """The number of pairs, Σ|δr|² and Σ|δr|⁴, shaped (track, lag, 3)."""
+    sums = np.zeros((len(tracks), lags, 3))
+
+    def work(part: slice) -> None:
+        for track in range(part.start, part.stop):
+            rows = slice(tracks.offsets[track], tracks.offsets[track + 1])
+            _pair_sums(tracks.positions[rows], tracks.frames[rows], sums[track])
+
+    map_threads(work, _parts(tracks.point_counts * np.minimum(tracks.point_counts, lags)))
+    return sums
+
+
+def _parts(nanoseconds: np.ndarray) -> list[slice]:
+    """Runs of tracks that each take a few milliseconds, whatever the number of threads."""
+    starts = np.flatnonzero(np.diff(np.cumsum(nanoseconds) // 5e6, prepend=-1))
+    return [slice(*ends) for ends in zip(starts, [*starts[1:], len(nanoseconds)], strict=True)]
+
+
+def _fft_sums(track: Tracks, lags: int) -> tuple[np.ndarray, np.ndarray]:
+    """Σ|δr|² and the number of pairs for one track. A mask of the frames present handles gaps."""
+    from scipy.fft import irfft, next_fast_len, rfft
+
+    frames = track.frames - track.frames[0]
+    reach = min(lags, frames[-1])
+    size = next_fast_len(frames[-1] + 1 + reach, real=True)
+    centred = track.positions - track.positions.mean(axis=0)
+
+    def spectrum(values: np.ndarray | float) -> np.ndarray:
+        spread = np.zeros(size)
+        spread[frames] = values
+        return rfft(spread)
+
+    present = spectrum(1.0)
+    power = (spectrum(np.einsum("ij,ij->i", centred, centred)) * present.conj()).real
+    power = power - sum(np.abs(spectrum(axis)) ** 2 for axis in centred.T)
+    sums, pairs = np.zeros((2, lags))
+    sums[:reach] = 2 * irfft(power, size)[1 : reach + 1]
+    pairs[:reach] = irfft(np.abs(present) ** 2, size)[1 : reach + 1].round()
+    exact = np.zeros((min(lags, EXACT_LAGS), 3))
+    _pair_sums(track.positions, track.frames, exact)
+    sums[: len(exact)] = exact[:, 1]
+    return sums, pairs
+
+
+@njit(cache=True, nogil=True)
+def _mean_squares(
+    positions: np.ndarray,
+    frames: np.ndarray,
+    offsets: np.ndarray,
+    method: np.ndarray,
+    means: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    lags = means.shape[1]
+    sums, pairs, by_pairs = np.empty(lags), np.empty(lags), np.empty((lags, 3))
+    for track in range(len(method)):
+        rows = slice(offsets[track], offsets[track + 1])
+        if method[track] == BY_BLOCKS:
+            _block_sums(positions[rows], sums, pairs)
+        elif method[track] == BY_PAIRS:
+            by_pairs[:] = 0
+            _pair_sums(positions[rows], frames[rows], by_pairs)
+            for lag in range(lags):
+                pairs[lag], sums[lag] = by_pairs[lag, 0], by_pairs[lag, 1]
+        else:
+            continue
+        _average(sums, pairs, means[track], totals)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _average(sums: np.ndarray, pairs: np.ndarray, means: np.ndarray, totals: np.ndarray) -> None:
+    for lag in range(len(means)):
+        seen = pairs[lag] > 0
+        mean = max(sums[lag], 0.0) / pairs[lag]
+        means[lag] = mean if seen else np.nan
+        totals[0, lag] += mean if seen else 0.0
+        totals[1, lag] += 1.0 if seen else 0.0
+        totals[2, lag] += pairs[lag]
+
+
+@njit(cache=True, nogil=True)
+def _pair_sums(positions: np.ndarray, frames: np.ndarray, sums: np.ndarray) -> None:
+    """Add each pair of one track's points to the row of `sums` for its lag."""
+    dims = positions.shape[1]
+    for i in range(len(frames)):
+        for j in range(uint64(i + 1), uint64(len(frames))):
+            row = uint64(frames[j] - frames[i] - 1)
+            if row >= uint64(len(sums)):
+                break
+            square = (positions[j, 0] - positions[i, 0]) ** 2
+            if dims > 1:
+                square += (positions[j, 1] - positions[i, 1]) ** 2
+            if dims > 2:
+                square += (positions[j, 2] - positions[i, 2]) ** 2
+            sums[row, 0] += 1
+            sums[row, 1] += square
+            sums[row, 2] += square * square
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _block_sums(positions: np.ndarray, sums: np.ndarray, pairs: np.ndarray) -> None:
+    """Σ|δr|² and the number of pairs for one track with no gaps.
+
+    Four earlier points against four later ones, four frames apart, give sixteen lags for eight
+    loads. Zeros on both sides of the track let every loop run over whole vectors.
+    """
+    points, d = positions.shape
+    reach = min(len(sums), points - 1)
+    r = np.zeros((points + 20) * d + 16)
+    squares = np.empty(points + 1)  # the running sum of |r|²
+    squares[0] = total = 0.0
+    for i in range(points):
+        square = 0.0
+        for axis in range(3):
+            if axis < d:
+                value = positions[i, axis] - positions[points // 2, axis]
+                r[uint64((i + 3) * d + axis)] = value
+                square += value * value
+        total += square
+        squares[i + 1] = total
+    products = np.empty(reach + 16)
+    for first in range(0, reach, 16):
+        s0 = s1 = s2 = s3 = (0.0, 0.0, 0.0, 0.0)
+        later = (first + 4) * d
+        for k in range(((points - first - 1) * d + 15) // 16 * 16):
+            a = r[uint64(k + 3 * d)], r[uint64(k + 2 * d)], r[uint64(k + d)], r[k]
+            s0 = _add_products(s0, a, r[uint64(k + later)])
+            s1 = _add_products(s1, a, r[uint64(k + later + 4 * d)])
+            s2 = _add_products(s2, a, r[uint64(k + later + 8 * d)])
+            s3 = _add_products(s3, a, r[uint64(k + later + 12 * d)])
+        for lag, product in enumerate(s0 + s1 + s2 + s3):
+            products[uint64(first + lag)] = product
+    for row in range(reach):
+        count = points - row - 1
+        sums[row] = squares[uint64(count)] + total - squares[row + 1] - 2 * products[row]
+        pairs[row] = count
+    pairs[reach:] = 0
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _add_products(sums: Four, a: Four, b: float) -> Four:
+    return sums[0] + a[0] * b, sums[1] + a[1] * b, sums[2] + a[2] * b, sums[3] + a[3] * b
