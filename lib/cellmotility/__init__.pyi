@@ -3,6 +3,11 @@ from .models import electrotaxis as electrotaxis
 from .tracks.core import Tracks as Tracks
 from .tracks.datasets import load_dataset as load_dataset
 from .tracks.reading import read_tracks as read_tracks
+from .models.run_and_tumble import choose_radius as choose_radius
+from .models.run_and_tumble import run_and_tumble as run_and_tumble
+from .models.run_and_tumble_runs import coarse_grain as coarse_grain
+from .models.run_and_tumble_runs import split_by_turn as split_by_turn
+from .models.superstatistics import superstatistics as superstatistics
 from .statistics.collapse import curve_collapse as curve_collapse
 from .statistics.crossovers import fickian_crossover as fickian_crossover
 from .statistics.crossovers import gaussian_crossover as gaussian_crossover
@@ -10,3 +15,5 @@ from .statistics.displacements import displacement_laws as displacement_laws
 from .statistics.non_gaussianity import non_gaussianity as non_gaussianity
 from .statistics.tails import compare_tails as compare_tails
 from .statistics.tamsd import tamsd as tamsd
+from .tracks.core import Tracks as Tracks
+from .tracks.datasets import load_dataset as load_dataset

@@ -1,0 +1,219 @@
+"""The heterogeneous run-and-tumble model (Partridge et al., §IV C).
+
+Every cell keeps its own mean run length, run time and turn. Divided by those means, the runs of
+all cells are pooled into three laws. A simulated cell draws from the laws and multiplies by its
+means, moves at a steady speed along each run, and is seen once a frame.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numba import njit
+
+from cellmotility.models.run_and_tumble_runs import Runs, coarse_grain
+from cellmotility.parallel import map_threads
+from cellmotility.results import Result
+from cellmotility.statistics.tamsd import Tamsd, tamsd
+from cellmotility.tracks.core import Tracks
+from cellmotility.tracks.units import Time
+
+QUANTITIES = ("length", "time", "turn")
+FEWEST_TURNS = 20
+MOST_POINTS = 10**8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RunAndTumble(Result):
+    """`means` is (cell, quantity), in µm, min and rad; `laws` holds the sorted scaled values."""
+
+    runs: Runs
+    means: np.ndarray
+    laws: tuple[np.ndarray, ...]
+    heterogeneous: bool
+
+    def simulate(self, frames: int, seed: int = 0) -> Tracks:
+        """One track of `frames` steps for each cell.
+
+        A cell's random numbers depend on the seed and its position alone, and pick quantiles.
+        So models that differ a little, as in R, give tracks that differ a little.
+        """
+        cells, like = len(self.means), self.runs.corners
+        if not 0 < cells * frames <= MOST_POINTS:
+            raise ValueError(
+                f"A simulation holds 1 to {MOST_POINTS:,} points, not {cells * frames:,}."
+            )
+        positions = np.empty((cells, frames + 1, like.dims))
+        means = self.means / [1, like.frame_interval, 1]
+
+        def walk(first: int) -> None:
+            for cell in range(first, min(first + 8, cells)):
+                _walk(np.random.default_rng([seed, cell]), means[cell], self.laws, positions[cell])
+
+        map_threads(walk, range(0, cells, 8))
+        return Tracks(
+            positions.reshape(-1, like.dims),
+            np.tile(np.arange(frames + 1), cells),
+            np.arange(cells + 1) * (frames + 1),
+            like.frame_interval,
+            np.arange(cells),
+            name=f"simulated run and tumble{'' if self.heterogeneous else ', homogeneous'}",
+            simulated=True,
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """Histograms of each scaled law, and of the cells' means."""
+        tables = []
+        for quantity, law, means in zip(QUANTITIES, self.laws, self.means.T, strict=True):
+            for kind, values, bins in ("scaled", law, 40), ("mean", means, 20):
+                heights, edges = np.histogram(values, bins, (0, values.max() or 1), density=True)
+                columns = {"left": edges[:-1], "right": edges[1:], "density": heights}
+                tables.append(pd.DataFrame({"quantity": quantity, "kind": kind} | columns))
+        return pd.concat(tables, ignore_index=True)
+
+    def describe(self) -> dict[str, str]:
+        turns = self.laws[2]
+        with np.errstate(divide="ignore"):
+            folded = 1 - np.searchsorted(turns, np.pi / self.means[:, 2]).mean() / len(turns)
+        length, time, turn = np.median(self.means, axis=0)
+        return self.runs.describe() | {
+            "cells": f"{len(self.means):,}, {'each its own' if self.heterogeneous else 'all alike'}"
+            f"; {len(self.runs.corners) - len(self.means):,} tracks of one point left out",
+            "median cell": f"runs of {length:.3g} µm in {time:.3g} min, turns of {turn:.3g} rad",
+            "turns drawn beyond π, which fold back": f"{folded:.1%}",
+        }
+
+
+def run_and_tumble(tracks: Tracks, radius: float, heterogeneous: bool = True) -> RunAndTumble:
+    """The model of `tracks` coarse-grained at `radius` µm, which `choose_radius` can find.
+
+    A cell with fewer than two runs has no turn, but leaving it out would make the model too fast.
+    It makes its net displacement once in its track's duration, and turns by π/2 on average.
+    In the homogeneous twin every cell draws from the same pool of unscaled runs.
+    """
+    runs = coarse_grain(tracks, radius)
+    if (turns := np.sum(runs.turn >= 0)) < FEWEST_TURNS:
+        raise ValueError(
+            f"At R = {radius:.3g} µm the tracks make {turns} turns: the model needs {FEWEST_TURNS}."
+        )
+    means = np.column_stack([runs.track_means(quantity) for quantity in QUANTITIES])
+    net = tracks.positions[tracks.offsets[1:] - 1] - tracks.positions[tracks.offsets[:-1]]
+    idle = (runs.counts < 2) & (tracks.spans > 0)
+    right_angles = np.full(len(tracks), np.pi / 2)
+    means[idle] = np.column_stack([np.linalg.norm(net, axis=1), tracks.durations, right_angles])[
+        idle
+    ]
+    busy = runs.counts[runs.owner] >= 2
+    values = np.column_stack([runs.length, runs.time, runs.turn])[busy]
+    if heterogeneous:
+        scales = means[runs.owner[busy]]
+    else:
+        values = np.vstack([values, means[idle]])
+        means[:] = scales = np.nanmean(values, axis=0)
+    scaled = values / np.where(scales > 0, scales, 1)  # a straight track's mean turn is 0
+    laws = tuple(np.sort(column[~np.isnan(column)]) for column in scaled.T)
+    return RunAndTumble(runs, means[tracks.spans > 0], laws, heterogeneous)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RadiusScan(Result):
+    """The model's mean TAMSD (radius, lag) in µm² at each of `radii` (µm), beside the data's."""
+
+    radii: np.ndarray
+    simulated: np.ndarray
+    measured: Tamsd
+
+    @property
+    def errors(self) -> np.ndarray:
+        """The root of the summed squared error over lags, in µm²."""
+        return np.sqrt(np.nansum((self.simulated - self.measured.mean) ** 2, axis=1))
+
+    @property
+    def radius(self) -> float:
+        return float(self.radii[self.errors.argmin()])
+
+    def to_frame(self) -> pd.DataFrame:
+        relative = self.errors / np.sqrt(np.nansum(self.measured.mean**2))
+        return pd.DataFrame({"radius": self.radii, "error": self.errors, "relative": relative})
+
+    def describe(self) -> dict[str, str]:
+        return {
+            "best R": f"{self.radius:.3g} µm",
+            "tried": f"{len(self.radii)} from {self.radii[0]:.3g} to {self.radii[-1]:.3g} µm",
+            "error there": f"{self.to_frame().relative.min():.1%} of the TAMSD",
+        }
+
+
+def choose_radius(
+    tracks: Tracks,
+    max_lag: Time | None = None,
+    radii: Sequence[float] | None = None,
+    seed: int = 0,
+) -> RadiusScan:
+    """The R whose model has the least squared error in the mean TAMSD, up to `max_lag`.
+
+    The default `radii` run from half the median step to the root TAMSD at the longest lag. Those
+    that leave too few turns are passed over. Every R is simulated with the same random numbers.
+    """
+    measured = tamsd(tracks, max_lag)
+    if radii is None:
+        steps = np.linalg.norm(tracks.displacements()[0], axis=1)
+        if not steps.any():
+            raise ValueError("Nothing moves from one frame to the next, so there are no runs.")
+        shortest, longest = np.median(steps[steps > 0]) / 2, np.sqrt(np.nanmax(measured.mean))
+        radii = np.geomspace(shortest, longest, 16).tolist()
+    usable = [r for r in sorted(radii) if np.sum(coarse_grain(tracks, r).turn >= 0) >= FEWEST_TURNS]
+    if not usable:
+        raise ValueError(f"No R leaves the {FEWEST_TURNS} turns that the model needs.")
+    # About 10,000 independent stretches of the longest lag hold the noise near 1%.
+    frames = len(measured.lags) * max(10_000 // len(tracks), 10)
+
+    def predict(radius: float) -> np.ndarray:
+        simulated = run_and_tumble(tracks, radius).simulate(frames, seed)
+        return tamsd(simulated, measured.lags[-1]).mean
+
+    return RadiusScan(np.array(usable), np.array(map_threads(predict, usable, "R")), measured)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _walk(
+    rng: np.random.Generator, means: np.ndarray, laws: tuple[np.ndarray, ...], track: np.ndarray
+) -> None:
+    """Fill one cell's `track`, with times in frames (Eq. 11).
+
+    The heading and two vectors across it turn together, so no Gram–Schmidt step can degenerate.
+    """
+    lengths, times, turns = laws
+    dims = track.shape[1]
+    basis, position = np.zeros((3, 3)), np.zeros(3)
+    basis[0, 0] = basis[1, 1] = basis[2, 2] = 1.0
+    turn = math.acos(1 - 2 * rng.random()) if dims == 3 else math.pi * rng.random()  # isotropic
+    now, frame = 0.0, 0
+    while frame < len(track):
+        # A point in the unit disc gives a uniform azimuth, at twice its angle, with no sine.
+        x = y = 1.0
+        while not 0 < x * x + y * y < 1:
+            x, y = 2 * rng.random() - 1, rng.random()
+        cos_phi, sin_phi = (x * x - y * y) / (x * x + y * y), 2 * x * y / (x * x + y * y)
+        if dims == 2:
+            cos_phi, sin_phi = math.copysign(1.0, x), 0.0
+        cos_turn, sin_turn = math.cos(turn), math.sin(turn)
+        for axis in range(3):
+            heading, e1, e2 = basis[0, axis], basis[1, axis], basis[2, axis]
+            across = cos_phi * e1 + sin_phi * e2
+            basis[0, axis] = cos_turn * heading + sin_turn * across
+            basis[1, axis] = cos_turn * across - sin_turn * heading
+            basis[2, axis] = cos_phi * e2 - sin_phi * e1
+        length = means[0] * lengths[int(rng.random() * len(lengths))]
+        time = means[1] * times[int(rng.random() * len(times))]
+        turn = means[2] * turns[int(rng.random() * len(turns))]
+        speed = length / time
+        while frame < len(track) and frame < now + time:
+            for axis in range(dims):
+                track[frame, axis] = position[axis] + speed * (frame - now) * basis[0, axis]
+            frame += 1
+        for axis in range(3):
+            position[axis] += length * basis[0, axis]
+        now += time

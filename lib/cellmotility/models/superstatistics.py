@@ -1,0 +1,258 @@
+"""Superstatistics: a persistent walk whose persistence and activity change (Eqs. 13 to 23).
+
+    v_t = q_t v_{t−1} + a_t n_t
+
+q and a are hidden states on a 200 × 200 grid. Between frames they may jump anywhere (each cell of
+the grid keeps at least the probability p_min) or creep (a blur by a box of some radius).
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from cellmotility.models import superstatistics_filter as grid
+from cellmotility.parallel import map_threads
+from cellmotility.results import Result
+from cellmotility.statistics.lags import without_flat_z
+from cellmotility.tracks.core import Tracks
+
+P_MINS = tuple(10.0**power for power in range(-10, -2))
+RADII = (0, 1, 2, 3, 4, 6, 8, 12, 16)
+SEARCH_STEPS = 30_000
+"""p_min and the radius are chosen on an even sample of about this many steps, if there are more."""
+LONGEST_WAIT = 100
+"""After a gap of more frames than this, a track starts afresh from the flat prior."""
+BLOCK = 256
+"""The forward grids held at once. A longer track keeps one a block, and recomputes the rest."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Superstatistics(Result):
+    """`steps` has each step's posterior mean and central 50% interval for q and for a (µm/min).
+
+    `average` is the time-averaged posterior, (persistence, activity). `search` lists the settings
+    tried. `too_short` tracks lack three frames in a row, and `clipped` steps lie beyond `a_max`.
+    """
+
+    steps: pd.DataFrame
+    average: np.ndarray
+    p_min: float
+    radius: int
+    a_max: float
+    log_evidence: float
+    search: pd.DataFrame
+    too_short: int
+    clipped: int
+
+    @property
+    def settings(self) -> dict[str, float]:
+        """For `superstatistics(other_tracks, **settings)`."""
+        return {"p_min": self.p_min, "radius": self.radius, "a_max": self.a_max}
+
+    def histogram(self, bins: int = 40) -> pd.DataFrame:
+        """How many steps have their posterior means in each bin, with the bins' centres."""
+        limits = [(-1, 1), (0, self.steps.activity.max())]
+        counts, *edges = np.histogram2d(self.steps.persistence, self.steps.activity, bins, limits)
+        q, a = np.meshgrid(*[(each[1:] + each[:-1]) / 2 for each in edges], indexing="ij")
+        return pd.DataFrame({"persistence": q.flat, "activity": a.flat, "steps": counts.flat})
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.steps.copy()
+
+    def describe(self) -> dict[str, str]:
+        tracks = f"{self.steps.track.nunique():,} tracks; {self.too_short:,} more are too short"
+        return {
+            "steps": f"{len(self.steps):,} in {tracks}",
+            "p_min": f"{self.p_min:g} a grid cell",
+            "box radius": f"{self.radius} grid cells",
+            "a_max": f"{self.a_max:.3g} µm/min; {self.clipped:,} steps lie beyond it",
+            "log evidence": f"{self.log_evidence:.1f}",
+            "mean persistence": f"{self.steps.persistence.mean():.3f}",
+            "mean activity": f"{self.steps.activity.mean():.3g} µm/min",
+        }
+
+
+def superstatistics(
+    tracks: Tracks,
+    p_min: float | None = None,
+    radius: int | None = None,
+    a_max: float | None = None,
+) -> Superstatistics:
+    """The posterior of q and a at every step that follows another, given the whole track.
+
+    `p_min` and the box `radius` default to those of the greatest evidence. `a_max` (µm/min)
+    defaults to more than any step needs, tracking errors apart. `t` is the time a step ends.
+    """
+    _check(p_min, radius)
+    data = _Steps(tracks, a_max)
+    p_mins = P_MINS if p_min is None else (float(p_min),)
+    radii = RADII if radius is None else (int(radius),)
+    search = _search(data, p_mins, radii)
+    best = max(search, key=lambda key: search[key], default=(p_mins[0], radii[0]))
+    settings = grid.Settings(data.dims, *best)
+    summaries = np.empty((len(data.rows), 2, 3))
+    parts = map_threads(
+        lambda part: _smooth(data, part, settings, summaries), _share(data.stretches), "filtering"
+    )
+    summaries[:, 1] *= data.a_max
+    owners = tracks.track_index[data.rows]
+    table = pd.DataFrame({"track": tracks.ids[owners], "t": tracks.times[data.rows]})
+    for end, suffix in enumerate(["", "_low", "_high"]):
+        table[[f"persistence{suffix}", f"activity{suffix}"]] = summaries[:, :, end]
+    return Superstatistics(
+        steps=table,
+        average=np.sum([summed for summed, _ in parts], axis=0) / len(table),
+        p_min=settings.p_min,
+        radius=settings.radius,
+        a_max=data.a_max,
+        log_evidence=sum(evidence for _, evidence in parts) + len(table) * data.log_unit,
+        search=pd.DataFrame(
+            [(*key, value) for key, value in sorted(search.items())],
+            columns=["p_min", "radius", "log_evidence"],
+        ),
+        too_short=len(tracks) - len(np.unique(owners)),
+        clipped=int(np.sum(data.steps[:, 0] > data.dims)),
+    )
+
+
+def one_step(
+    track: Tracks, step: int, p_min: float, radius: int, a_max: float
+) -> dict[str, np.ndarray]:
+    """The three grids whose product is the posterior of one step, and that posterior (Fig. 14)."""
+    _check(p_min, radius)
+    data = _Steps(track, a_max)
+    if not 0 <= step < len(data.steps):
+        raise ValueError(f"There are {len(data.steps)} steps, counted from 0: no step {step}.")
+    stretch = next(each for each in data.stretches if step in each)
+    settings = grid.Settings(data.dims, float(p_min), int(radius))
+    before, after, unused, likelihood = grid.grids(4) + np.float32(1)
+    scratch = grid.grids(1), grid.blur_space()
+    earlier, later = np.arange(stretch.start, step), np.arange(stretch.stop - 1, step, -1)
+    grid.forward(data.steps[earlier], data.waits[earlier + 1], settings, before, *scratch)
+    grid.forward(data.steps[later], data.waits[later], settings, after, *scratch)
+    grid.forward(data.steps[[step]], data.waits[:1], settings, unused, likelihood[None], scratch[1])
+    factors = {"forward prior": before, "likelihood": likelihood, "backward prior": after}
+    factors["posterior"] = before * likelihood * after
+    return {
+        name: each[:, : grid.SIZE] / each[:, : grid.SIZE].sum() for name, each in factors.items()
+    }
+
+
+class _Steps:
+    """Every pair of successive velocities, as the filter takes them.
+
+    `waits[t]` is the frames from step t − 1 to step t, or 0 where a new stretch starts.
+    """
+
+    def __init__(self, tracks: Tracks, a_max: float | None) -> None:
+        tracks = without_flat_z(tracks)
+        frames, track = tracks.frames, tracks.track_index
+        self.dims = tracks.dims
+        self.rows = 2 + np.flatnonzero((frames[2:] - frames[:-2] == 2) & (track[2:] == track[:-2]))
+        if not len(self.rows):
+            raise ValueError("Superstatistics needs a track with three frames in a row.")
+        velocities = np.diff(tracks.positions, axis=0) / tracks.frame_interval
+        v, previous = velocities[self.rows - 1], velocities[self.rows - 2]
+        pairs = (v, v), (v, previous), (previous, previous)
+        steps = np.column_stack([np.einsum("ij,ij->i", *pair) for pair in pairs])
+        self.a_max = _enough_activity(steps[:, 0] / self.dims) if a_max is None else float(a_max)
+        if not 0 < self.a_max < math.inf:
+            raise ValueError(f"a_max must be a positive speed, not {a_max}.")
+        self.steps = steps / self.a_max**2
+        self.log_unit = -self.dims * math.log(self.a_max)  # what that scaling takes from a density
+        waits = np.diff(frames[self.rows])
+        waits[(np.diff(track[self.rows]) != 0) | (waits > LONGEST_WAIT)] = 0
+        self.waits = np.r_[0, waits, 0]
+        self.stretches = [range(*ends) for ends in pairwise(np.flatnonzero(self.waits == 0))]
+
+
+def _check(p_min: float | None, radius: int | None) -> None:
+    if p_min is not None and not grid.SMALLEST_P_MIN <= p_min <= 1:
+        raise ValueError(f"p_min must lie between {grid.SMALLEST_P_MIN:g} and 1, not {p_min}.")
+    if radius is not None and radius not in range(grid.MAX_RADIUS + 1):
+        raise ValueError(f"radius must be 0 to {grid.MAX_RADIUS} grid cells, not {radius}.")
+
+
+def _enough_activity(squares: np.ndarray) -> float:
+    """A step's own best a is at most |v| / √d, as q = 0 is allowed. This clears them all.
+
+    A jump of over five times the 99th percentile is a tracking error, and is not waited for:
+    it would squeeze every real step into the first cells of the grid.
+    """
+    needed = np.sqrt(squares[squares > 0])
+    if not len(needed):
+        raise ValueError("Nothing moves, so there is no activity to infer.")
+    return 1.25 * needed[needed <= 5 * np.quantile(needed, 0.99, method="lower")].max()
+
+
+def _share(stretches: list[range]) -> list[list[range]]:
+    """At most 16 jobs, whatever the number of threads or tracks."""
+    jobs = min(1 + sum(map(len, stretches)) // 2000, len(stretches), 16)
+    return [stretches[job::jobs] for job in range(jobs)]
+
+
+def _search(
+    data: _Steps, p_mins: tuple[float, ...], radii: tuple[int, ...]
+) -> dict[tuple[float, int], float]:
+    """Climb the log evidence (Eq. 23) from Metzner et al.'s defaults to a peak."""
+    if len(p_mins) == len(radii) == 1:
+        return {}
+    every = math.ceil(len(data.steps) / SEARCH_STEPS)
+    sample = [stretch[:SEARCH_STEPS] for stretch in data.stretches[::every]]
+
+    def evidence(settings: grid.Settings, part: list[range]) -> float:
+        prior, scratch, total = grid.grids(), (grid.grids(1), grid.blur_space()), 0.0
+        for stretch in part:
+            prior[:] = 1
+            steps, waits = data.steps[stretch], data.waits[1:][stretch]
+            total += grid.forward(steps, waits, settings, prior, *scratch)
+        return total + sum(map(len, part)) * data.log_unit
+
+    found: dict[tuple[int, int], float] = {}
+
+    def height(place: tuple[int, int]) -> float:
+        i, j = place
+        if not (0 <= i < len(p_mins) and 0 <= j < len(radii)):
+            return -math.inf
+        if place not in found:
+            settings = grid.Settings(data.dims, p_mins[i], radii[j])
+            found[place] = sum(map_threads(lambda part: evidence(settings, part), _share(sample)))
+        return found[place]
+
+    here, best = None, (min(3, len(p_mins) - 1), min(2, len(radii) - 1))
+    while best != here:
+        here = i, j = best
+        best = max([here, (i - 1, j), (i + 1, j), (i, j - 1), (i, j + 1)], key=height)
+    return {(p_mins[i], radii[j]): value for (i, j), value in found.items()}
+
+
+def _smooth(
+    data: _Steps, stretches: list[range], settings: grid.Settings, summaries: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Fill in the summaries of some stretches; return their summed posterior and log evidence."""
+    filtered, space = grid.grids(min(BLOCK, max(map(len, stretches)))), grid.blur_space()
+    prior, behind, summed = grid.grids(3)
+    total, log_evidence = np.zeros(summed.shape), 0.0
+
+    def forward(block: slice, keep: np.ndarray) -> float:
+        return grid.forward(data.steps[block], data.waits[1:][block], settings, prior, keep, space)
+
+    for stretch in stretches:
+        blocks = [slice(start, min(start + BLOCK, stretch.stop)) for start in stretch[::BLOCK]]
+        prior[:] = behind[:] = 1
+        checkpoints = []
+        for block in blocks[:-1]:
+            checkpoints.append(prior.copy())
+            forward(block, filtered[:1])
+        for block in reversed(blocks):
+            log_evidence += forward(block, filtered)
+            steps, waits = data.steps[block], data.waits[block]
+            grid.backward(steps, waits, settings, behind, filtered, space, summed, summaries[block])
+            total += summed  # single precision would not hold a sum over many tracks
+            summed[:] = 0
+            if checkpoints:
+                prior[:] = checkpoints.pop()
+    return total[:, : grid.SIZE], log_evidence
