@@ -1,8 +1,5 @@
 from .inference.posterior import Posterior as Posterior
 from .models import electrotaxis as electrotaxis
-from .tracks.core import Tracks as Tracks
-from .tracks.datasets import load_dataset as load_dataset
-from .tracks.reading import read_tracks as read_tracks
 from .models.run_and_tumble import choose_radius as choose_radius
 from .models.run_and_tumble import run_and_tumble as run_and_tumble
 from .models.run_and_tumble_runs import coarse_grain as coarse_grain
@@ -17,3 +14,4 @@ from .statistics.tails import compare_tails as compare_tails
 from .statistics.tamsd import tamsd as tamsd
 from .tracks.core import Tracks as Tracks
 from .tracks.datasets import load_dataset as load_dataset
+from .tracks.reading import read_tracks as read_tracks
