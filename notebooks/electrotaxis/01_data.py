@@ -1,5 +1,14 @@
 # %% [markdown]
-# # 1. The data
+# # 1. Do these cells walk at random?
+#
+# *Prescott, Zhu, Zhao and Baker (2021), supplement §1.*
+#
+# Human corneal epithelial cells were filmed for five hours, a frame every five minutes. In the
+# control experiment nothing else happened. In the other, a field of 200 mV/mm came on along $+x$
+# after an hour, and reversed two hours later. Each experiment was done twice.
+#
+# Before writing a model, we look at the steps. How long are they, and how long does a cell remember
+# its direction?
 
 # %% tags=["parameters"]
 profile = "quick"  # or "paper"
@@ -8,7 +17,75 @@ data = "auto"  # "measured" refuses stand-ins; "simulated" asks for them
 out = None  # None is build/
 
 # %%
+import numpy as np
+import pandas as pd
+
+import cellmotility as cm
+from cellmotility.plots import electrotaxis as plot
+from cellmotility.plots.electrotaxis import common_origin
+from cellmotility.plots.style import panels
+from cellmotility.statistics.steps import direction_autocorrelation, step_length_densities
+from cellmotility.workflow.electrotaxis import DATA_NAME
 from cellmotility.workflow.run import Run
 
 run = Run("electrotaxis/01_data", profile, seed, data, out)
-run.dataset("corneal/Ctrl-1")
+control = {f"replicate {k}": run.dataset(f"corneal/Ctrl-{k}") for k in (1, 2)}
+field = {f"replicate {k}": run.dataset(f"corneal/200mV-{k}") for k in (1, 2)}
+control["replicate 1"]
+
+# %% [markdown]
+# Here is every track, moved to start at the origin.
+
+# %%
+sets = {f"control, {k}": v for k, v in control.items()} | {
+    f"field, {k}": v for k, v in field.items()
+}
+figure, axes = panels(1, 4, (2.6, 2.7), sharex=True, sharey=True)
+for ax, (title, tracks) in zip(axes, sets.items(), strict=True):
+    common_origin(tracks, ax).set_title(title)
+counts = pd.DataFrame({"data": list(sets), "cells": [len(tracks) for tracks in sets.values()]})
+run.save_figure(
+    figure, "tracks", counts, "All four sets of tracks, from a common origin.", DATA_NAME
+)
+
+# %% [markdown]
+# ## Memory of direction
+#
+# Let $s_t$ be the sine of the angle that step $t$ makes with the $x$ axis. Its autocorrelation,
+#
+# $$C(k) = \frac{\sum_t (s_t - \bar s)(s_{t+k} - \bar s)}{\sum_t (s_t - \bar s)^2},$$
+#
+# is near 1 if the cell holds its course for $k$ steps, and near 0 once it has forgotten it. A cell
+# that zigzags, up and down in turn, gives a $C$ that alternates in sign:
+
+# %%
+zigzag = cm.Tracks.from_array([[(x, x % 2) for x in np.arange(21)]], frame_interval=5)
+direction_autocorrelation(zigzag, max_lag=15)
+
+# %% [markdown]
+# ## Figure S1
+#
+# Each curve is one control cell.
+
+# %%
+lengths = {name: step_length_densities(tracks) for name, tracks in control.items()}
+memory = {name: direction_autocorrelation(tracks, max_lag=60) for name, tracks in control.items()}
+
+figure, axes = panels(2, 2, (3.8, 2.7), sharex="row", sharey="row")
+plot.steps_by_replicate(lengths, memory, axes)
+numbers = pd.concat([pd.concat(each, names=["set"]) for each in (lengths, memory)]).reset_index(0)
+caption = "Step lengths (a, b) and memory of direction (c, d) of each control cell."
+run.save_figure(figure, "fig_s1", numbers, caption, DATA_NAME)
+
+# %%
+pd.concat(memory).groupby("lag").autocorrelation.mean().round(2).to_frame("mean over cells").T
+
+# %% [markdown]
+# ## What it means
+#
+# Most steps have a length well above zero, with occasional short ones: a cell has a preferred
+# speed, and now and then it stalls. Its direction is remembered for a few frames and then lost. The
+# model of the [next notebook](02_model.ipynb) is built from these two facts.
+#
+# The autocorrelation dips below zero at long lags. That is no sign of turning back: taking each
+# short track's own mean from it forces the values to sum to a negative number.

@@ -230,7 +230,7 @@ def _evidence(
 ) -> tuple[float, float]:
     """The emulator's log evidence plus its mean error, measured on a finer simulator."""
     _, log_weights = importance_sample(Target(box, emulated), posterior[:300], 6000, rng)
-    estimate, sampler_error = log_mean_weight(log_weights, rng)
+    estimate, sampler_error = log_mean_weight(log_weights)
     variance_of_one = checked.mean(axis=1).var() * effort / (4 * CHECK_PAIRS)
     needed = np.clip(variance_of_one / accuracy.evidence_error**2, 1e5, accuracy.max_effort / 10)
     errors = _errors(emulated, posterior, needed, 2.0, rng, together=1)

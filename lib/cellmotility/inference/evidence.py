@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 
 from cellmotility.inference.moves import Target, square_root
+from cellmotility.inference.smc import effective_size
 
 
 def importance_sample(
@@ -27,10 +28,15 @@ def importance_sample(
     return points, log_prior + log_likelihood - log_proposal
 
 
-def log_mean_weight(log_weights: np.ndarray, rng: np.random.Generator) -> tuple[float, float]:
-    """log Z and its bootstrap standard error. Where a few weights dominate, that is a floor."""
-    count = len(log_weights)
-    estimate = logsumexp(log_weights) - np.log(count)
-    weights = np.exp(log_weights - estimate)
-    means = [weights[rng.integers(count, size=count)].mean() for _ in range(100)]
-    return float(estimate), float(np.log(np.maximum(means, np.finfo(float).tiny)).std(ddof=1))
+def log_mean_weight(log_weights: np.ndarray) -> tuple[float, float]:
+    """log Z and its standard error: ten batches' sd, over the root of their effective count.
+
+    With a noisy likelihood one lucky draw carries the estimate, and that count falls to one.
+    """
+    batches = np.array(
+        [logsumexp(some) - np.log(len(some)) for some in np.array_split(log_weights, 10)]
+    )
+    estimate = logsumexp(log_weights) - np.log(len(log_weights))
+    if not np.isfinite(batches).all():
+        return float(estimate), np.inf
+    return float(estimate), float(batches.std(ddof=1) / np.sqrt(effective_size(batches)))

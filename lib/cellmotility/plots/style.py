@@ -41,3 +41,10 @@ def panels(
     """A figure of equal panels, each `size` inches, and its axes as a flat array."""
     figure = plt.figure(figsize=(size[0] * columns, size[1] * rows + 0.25), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()  # type: ignore[call-overload]
+
+
+def same_limits(axes: np.ndarray) -> None:
+    """Give panels one square range about the origin, so that their tracks compare by eye."""
+    reach = max(np.abs(ax.dataLim.get_points()).max() for ax in axes) * 1.05
+    for ax in axes:
+        ax.set(xlim=(-reach, reach), ylim=(-reach, reach))

@@ -5,7 +5,13 @@ import sys
 from cellmotility.tracks.datasets import DataUnavailableError, fetch
 
 MEASURED = {
-    "electrotaxis": ["corneal/Ctrl-1", "corneal/Ctrl-2", "corneal/200mV-1", "corneal/200mV-2"],
+    "electrotaxis": [
+        "corneal/Ctrl-1",
+        "corneal/Ctrl-2",
+        "corneal/200mV-1",
+        "corneal/200mV-2",
+        "corneal_posteriors/replicate_1_post",
+    ],
     "progenitors": ["t_cells/no_attraction", "t_cells/positive_attraction"],
 }
 

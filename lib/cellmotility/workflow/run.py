@@ -96,8 +96,7 @@ class Run(Result):
 
         A row with no tolerance states its own verdict and the reason.
         """
-        published = pd.read_csv(paths.DATA / "published.csv", index_col="quantity")
-        table = published.loc[list(ours)].reset_index()
+        table = _published().loc[list(ours)].reset_index()
         table.insert(table.columns.get_loc("published") + 1, "ours", list(ours.values()))
         close = (table.ours - table.published).abs() <= table.tolerance
         table["verdict"] = table.verdict.fillna(close.map({True: "agrees", False: "differs"}))
@@ -106,6 +105,9 @@ class Run(Result):
         earlier = [row for row in self._rows.get("reproduction", []) if row["quantity"] not in ours]
         self.add_rows(pd.DataFrame(earlier + table.to_dict("records")), "reproduction")
         return self._mark(table).drop(columns="paper").replace(math.nan, "")
+
+    def published(self, quantity: str) -> float:
+        return float(_published().published[quantity])
 
     def describe(self) -> dict[str, str]:
         chosen = {name: str(value) for name, value in self.settings.items() if value is not None}
@@ -146,3 +148,7 @@ class Run(Result):
         record = {"origin": origin, "outputs": self._outputs, "rows": self._rows}
         write_text(outputs.record_path(self.out, self.notebook), json.dumps(record))
         outputs.assemble(self.out)
+
+
+def _published() -> pd.DataFrame:
+    return pd.read_csv(paths.DATA / "published.csv", index_col="quantity")

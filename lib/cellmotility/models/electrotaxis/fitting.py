@@ -77,7 +77,7 @@ def fit(
         target = direct_target(study, model, settings["simulations"])
         path = smc(target, schedule, rng, _FIRST_VARIANCES[columns], label=model)
         _, log_weights = importance_sample(target, path.points, 10 * schedule.particles, rng)
-        log_evidence, error = log_mean_weight(log_weights, rng)
+        log_evidence, error = log_mean_weight(log_weights)
         samples, rounds, status = pd.DataFrame(path.points, columns=names), path.rounds, {}
     else:
         raise ValueError(f"method must be 'converged' or 'algorithm1', not {method!r}.")

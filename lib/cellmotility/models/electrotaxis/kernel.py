@@ -178,7 +178,7 @@ def _relax(x: f32, y: f32, kept: f32, grown: f32) -> tuple[f32, f32]:
 
 
 @_compiled
-def _speed_bias(x: f32, y: f32, ux: f32, uy: f32) -> float:
+def _speed_bias(x: f32, y: f32, ux: f32, uy: f32) -> f32:
     """u · p̂."""
     return (ux * x + uy * y) / math.sqrt(x * x + y * y + f32(1e-20))
 

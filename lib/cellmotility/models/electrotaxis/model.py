@@ -63,6 +63,10 @@ def as_rows(parameters: Parameters | pd.DataFrame) -> np.ndarray:
     return rows
 
 
+def as_table(parameters: Parameters) -> pd.DataFrame:
+    return pd.DataFrame(as_rows(parameters), columns=NAMES)
+
+
 @dataclass(frozen=True)
 class Field:
     """A piecewise-constant field, off until its first switch: `Field.of({60: (1, 0)})`."""

@@ -21,7 +21,7 @@ def with_scaled(samples: pd.DataFrame) -> pd.DataFrame:
     return scaled.assign(g=samples.gamma4 / b) if "gamma4" in samples else scaled
 
 
-def from_scaled(b: np.ndarray, V: np.ndarray, tau: np.ndarray, g: np.ndarray) -> pd.DataFrame:
+def from_scaled(b: float, V: np.ndarray, tau: np.ndarray, g: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({"v": V * b, "delta_w": b**4 / 4, "D": tau / b**2, "gamma4": g * b})
 
 

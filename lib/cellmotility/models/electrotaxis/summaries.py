@@ -1,6 +1,7 @@
 """The four summaries of a track over a window of time (Eq. S5), all in µm."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,20 @@ def complete(tracks: Tracks, window: Window) -> np.ndarray:
     return counts == window.last - window.first + 1
 
 
+def within(tracks: Tracks, window: Window) -> Tracks:
+    """The part of each track that lies in the window. Every track must have all of it."""
+    if not (whole := complete(tracks, window)).all():
+        raise ValueError(
+            f"Track {tracks.ids[whole.argmin()]} does not have every frame from "
+            f"{window.first} to {window.last}: the window passes its end, or a gap."
+        )
+    inside = (tracks.frames >= window.first) & (tracks.frames <= window.last)
+    offsets = np.arange(len(tracks) + 1) * (window.last - window.first + 1)
+    return replace(
+        tracks, positions=tracks.positions[inside], frames=tracks.frames[inside], offsets=offsets
+    )
+
+
 def summarise(tracks: Tracks, windows: Sequence[Window]) -> pd.DataFrame:
     """A row a track, and the columns (window, Y1 to Y4). Y4 has the divisor m − 1, for m steps."""
     check_windows(windows)
@@ -46,13 +61,7 @@ def summarise(tracks: Tracks, windows: Sequence[Window]) -> pd.DataFrame:
         raise ValueError("The electrotaxis model is 2D: project the tracks first.")
     columns: dict[tuple[str, str], np.ndarray] = {}
     for window in windows:
-        if not (whole := complete(tracks, window)).all():
-            raise ValueError(
-                f"Track {tracks.ids[whole.argmin()]} does not have every frame from "
-                f"{window.first} to {window.last}: the window passes its end, or a gap."
-            )
-        inside = (tracks.frames >= window.first) & (tracks.frames <= window.last)
-        positions = tracks.positions[inside].reshape(-1, window.last - window.first + 1, 2)
+        positions = within(tracks, window).positions.reshape(-1, window.last - window.first + 1, 2)
         net, steps = positions[:, -1] - positions[:, 0], np.diff(positions, axis=1)
         lengths = np.sqrt(steps[..., 0] ** 2 + steps[..., 1] ** 2)
         values = [

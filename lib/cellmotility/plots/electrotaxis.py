@@ -1,0 +1,73 @@
+"""Steps, velocities and mean paths of cells in a field."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from cellmotility.plots.style import BLUE, GREY, INK, PALETTE
+
+
+def _per_track(table: pd.DataFrame, x: str, y: str, ax: Axes) -> None:
+    curves = [rows[[x, y]].to_numpy() for _, rows in table.groupby("track")]
+    ax.add_collection(LineCollection(curves, colors=BLUE, alpha=0.4, linewidths=0.8))
+    ax.autoscale()
+
+
+def _step_lengths(densities: pd.DataFrame, ax: Axes) -> Axes:
+    """A table of `step_length_densities`: a curve a cell."""
+    _per_track(densities, "value", "density", ax)
+    ax.set(xlabel="step length (µm)", ylabel="density (1/µm)", xlim=(0, None), ylim=(0, None))
+    return ax
+
+
+def _direction_memory(autocorrelations: pd.DataFrame, ax: Axes) -> Axes:
+    """A table of `direction_autocorrelation`: a curve a cell."""
+    _per_track(autocorrelations, "lag", "autocorrelation", ax)
+    ax.axhline(0, color=INK, lw=0.6)
+    ax.set(xlabel="lag (min)", ylabel="autocorrelation of sin(step angle)")
+    return ax
+
+
+def steps_by_replicate(
+    lengths: Mapping[str, pd.DataFrame], memory: Mapping[str, pd.DataFrame], axes: np.ndarray
+) -> np.ndarray:
+    """Figs. S1 and S5: a column a replicate, with step lengths above and memory below."""
+    for column, name in enumerate(lengths):
+        _step_lengths(lengths[name], axes[column]).set_title(f"({'ab'[column]}) {name}")
+        _direction_memory(memory[name], axes[2 + column]).set_title(f"({'cd'[column]}) {name}")
+    return axes
+
+
+def velocities(law: pd.DataFrame, ax: Axes) -> Axes:
+    """A table of `velocity_law`, darker where the density is higher."""
+    grid = law.pivot(index="vy", columns="vx", values="density")
+    filled = ax.contourf(grid.columns, grid.index, grid, levels=10, cmap="Blues")
+    ax.figure.colorbar(filled, ax=ax, shrink=0.7, label="density (min²/µm²)")
+    ax.plot(0, 0, "+", color=INK)
+    ax.set(xlabel="velocity along x (µm/min)", ylabel="velocity along y (µm/min)", aspect="equal")
+    return ax
+
+
+def mean_paths(
+    paths: Mapping[str, pd.DataFrame], ax: Axes, switches: np.ndarray | tuple = ()
+) -> Axes:
+    """Tables of `mean_path` with their 95% bands, and a dotted line at each switch of the field."""
+    for colour, (label, path) in zip((INK, *PALETTE), paths.items(), strict=False):
+        ax.plot(path.t, path["mean"], color=colour, label=label)
+        ax.fill_between(path.t, path.low, path.high, color=colour, alpha=0.15, lw=0)
+    for time, *_ in switches:
+        ax.axvline(max(time, 0), color=GREY, ls=":")
+    ax.set(xlabel="time (min)", ylabel="mean displacement along the axis (µm)")
+    ax.legend()
+    return ax
+
+
+def common_origin(tracks, ax: Axes) -> Axes:
+    curves = [p[:, :2] - p[0, :2] for p in np.split(tracks.positions, tracks.offsets[1:-1])]
+    ax.add_collection(LineCollection(curves, colors=BLUE, alpha=0.5, linewidths=0.8))
+    ax.autoscale()
+    ax.set(xlabel="x (µm)", ylabel="y (µm)", aspect="equal")
+    return ax

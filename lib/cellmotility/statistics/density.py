@@ -1,0 +1,34 @@
+"""Smooth densities of samples, as tables that a plot can draw and a CSV can hold."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+_POINTS = 100
+
+
+def density(sample: np.ndarray) -> pd.DataFrame:
+    """A Gaussian kernel estimate with Silverman's width, mirrored at zero for positive values."""
+    sample = np.asarray(sample, dtype=float)
+    low, first, third, high = np.quantile(sample, [0.002, 0.25, 0.75, 0.998])
+    spread = min(sample.std(), (third - first) / 1.34) or sample.std() or 1e-9
+    width, positive = 0.9 * spread * len(sample) ** -0.2, sample.min() >= 0
+    grid = np.linspace(max(low - 2 * width, 0 if positive else -np.inf), high + 2 * width, _POINTS)
+    centres = np.r_[sample, -sample[sample < 5 * width]] if positive else sample
+    sums = np.exp(-0.5 * np.minimum(((grid[:, None] - centres) / width) ** 2, 100)).sum(axis=1)
+    return pd.DataFrame(
+        {"value": grid, "density": sums / (len(sample) * width * np.sqrt(2 * np.pi))}
+    )
+
+
+def densities(samples: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """The density of each column of each named table: `group, quantity, value, density`."""
+    tables = {
+        (group, column if isinstance(column, str) else ", ".join(column)): density(
+            values.to_numpy()
+        )
+        for group, table in samples.items()
+        for column, values in table.items()
+    }
+    return pd.concat(tables, names=["group", "quantity", None]).reset_index(level=[0, 1])

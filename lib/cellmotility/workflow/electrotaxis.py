@@ -1,0 +1,86 @@
+"""What the notebooks of Prescott et al. share: the data, the cached fits and their tables."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+import h5py
+import pandas as pd
+
+from cellmotility.inference.posterior import Posterior
+from cellmotility.models.electrotaxis import Study, corneal_study, fit
+from cellmotility.models.electrotaxis.corneal import REPLICATES
+from cellmotility.models.electrotaxis.fitting import parameter_names
+from cellmotility.tracks.datasets import fetch
+from cellmotility.workflow.run import Run
+
+DATA_NAME = "corneal epithelial cells (Prescott et al. 2021)"
+Fits = Mapping[tuple[str, str], Posterior]
+
+
+def study(
+    run: Run, data: str = "combined", assays: tuple[str, ...] = ("control", "field")
+) -> Study:
+    """The corneal data, in the conventions in which the published numbers were computed."""
+    return corneal_study(data, "computed", assays, run.dataset)
+
+
+def fits(
+    run: Run, models: Iterable[str], data: Iterable[str] = REPLICATES, method: str = "algorithm1"
+) -> Fits:
+    """Posteriors by (data, model). Notebooks share them through the cache."""
+    settings = (
+        ("particles", "simulations", "final_steps") if method == "algorithm1" else ("tolerance",)
+    )
+    options = {name: run[name] for name in settings}
+    keys = [(each, model) for each in data for model in models]
+    jobs = [
+        partial(fit, study(run, each), model, method, run.seed, **options) for each, model in keys
+    ]  # type: ignore[arg-type]
+    return dict(zip(keys, run.cached.all(jobs, f"fits by {method}"), strict=True))
+
+
+def posterior_rows(fitted: Fits) -> pd.DataFrame:
+    """Rows of `posteriors.csv`."""
+    tables = {
+        (posterior.settings["method"], data, model): posterior.to_frame()
+        .set_index("parameter")
+        .loc[parameter_names(model), ["mean", "sd"]]
+        for (data, model), posterior in fitted.items()
+    }
+    return pd.concat(tables, names=["method", "data", "model"]).reset_index()
+
+
+def evidence_rows(fitted: Fits) -> pd.DataFrame:
+    """Rows of `evidence.csv`."""
+    rows = [
+        (posterior.settings["method"], model, posterior.log_evidence, posterior.standard_error)
+        for (_, model), posterior in fitted.items()
+    ]
+    return pd.DataFrame(rows, columns=["method", "model", "log_evidence", "standard_error"])
+
+
+def posterior_quantities(fitted: Fits) -> dict[str, float]:
+    """Means and sds, under their names in `data/published.csv`."""
+    return {
+        f"posterior {statistic} of {row.parameter}, {row.model}, {row.data}": getattr(
+            row, statistic
+        )
+        for row in posterior_rows(fitted).itertuples()
+        for statistic in ("mean", "sd")
+    }
+
+
+def table_quantities(table: pd.DataFrame, name: str) -> dict[str, float]:
+    """The entries of Table S1 or S2, under their names in `data/published.csv`."""
+    entries = table.set_index("posterior")[["replicate_1", "replicate_2"]].stack()
+    return {
+        f"{name}, {fitted} posterior on {data}": value for (fitted, data), value in entries.items()
+    }
+
+
+def published_samples(model: str) -> pd.DataFrame:
+    """The authors' own posterior samples of `"control"` or `"g4"`, from replicate 1."""
+    names = parameter_names(model)
+    with h5py.File(fetch("corneal_posteriors/replicate_1_post")) as file:
+        group = file["L_Ctrl/vEBD" if model == "control" else "L_Joint/vEBDγ4"]
+        return pd.DataFrame(group["θ"][:], columns=names)

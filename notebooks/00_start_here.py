@@ -1,0 +1,67 @@
+# %% [markdown]
+# # Start here
+#
+# These notebooks work through two papers on how cells move, and then turn their methods on your own
+# tracks. Each one asks a question, gives the equation, tries it on a tiny case, draws the paper's
+# figure, and sets our number beside the paper's. Each runs on its own.
+#
+# Lengths are in µm and times in minutes everywhere.
+
+# %% tags=["parameters"]
+seed = 0
+
+# %% [markdown]
+# ## The library in a minute
+#
+# We simulate 200 cells from the model of the first paper, and measure them as the second paper
+# would.
+
+# %%
+import cellmotility as cm
+from cellmotility.models.electrotaxis import Parameters, simulate
+
+tracks = simulate(Parameters(v=1, delta_w=0.5, D=0.02), cells=200, seed=seed).tracks
+tracks
+
+# %% [markdown]
+# The mean square displacement grows as $\text{lag}^\alpha$. A random walk has $\alpha = 1$, and a
+# straight line has $\alpha = 2$. These cells keep their direction for a while, so they lie between.
+
+# %%
+cm.tamsd(tracks, max_lag=60)
+
+# %% [markdown]
+# ## How does an electric field steer a cell?
+#
+# Prescott, Zhu, Zhao and Baker (2021), *Quantifying the impact of electric fields on single-cell
+# motility*, on the authors' measured tracks.
+#
+# 1. [The data](electrotaxis/01_data.ipynb)
+# 2. [The model](electrotaxis/02_model.ipynb)
+# 3. [The synthetic likelihood](electrotaxis/03_synthetic_likelihood.ipynb)
+# 4. [Sequential Monte Carlo](electrotaxis/04_smc.ipynb)
+# 5. [Validating the control model](electrotaxis/05_control_validation.ipynb)
+# 6. [Choosing among 16 models](electrotaxis/06_model_choice.ipynb)
+# 7. [Validating it as the field reverses](electrotaxis/07_field_validation.ipynb)
+# 8. [What the data really determine](electrotaxis/08_converged_posterior.ipynb)
+#
+# ## Why do cells spread faster than diffusion?
+#
+# Partridge et al. (2022), *Heterogeneous run-and-tumble motion accounts for transient non-Gaussian
+# super-diffusion in haematopoietic multi-potent progenitor cells*. The notebooks run its methods on
+# measured T cells, not on the authors' tracks.
+#
+# PROGENITORS
+#
+# ## Your own tracks
+#
+# YOURDATA
+#
+# ## Running them
+#
+# The stored outputs come from the `paper` profile. A notebook that you run yourself starts in the
+# `quick` profile, which takes seconds and gives rougher numbers: its first code cell has the
+# switch. Long results are cached, and figures go to `build/figures/`.
+#
+# If the measured files cannot be downloaded, the notebooks say so and carry on with simulated
+# stand-ins, named as such on every figure and table. The prose describes the measured data.

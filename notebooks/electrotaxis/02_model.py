@@ -1,0 +1,139 @@
+# %% [markdown]
+# # 2. A model of a cell in a field
+#
+# *Supplement §2: Eqs. 2, 3 and S1, and Fig. 1 of the main text.*
+#
+# How can one equation give a preferred speed, a wandering direction and occasional stalls? And in
+# how many ways could a field change that?
+
+# %% tags=["parameters"]
+profile = "quick"  # or "paper"
+seed = 0
+data = "auto"  # "measured" refuses stand-ins; "simulated" asks for them
+out = None  # None is build/
+
+# %%
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from cellmotility.models.electrotaxis import (
+    PAPER_FIELD,
+    Parameters,
+    Protocol,
+    polarisation,
+    simulate,
+)
+from cellmotility.models.electrotaxis.fitting import MECHANISMS
+from cellmotility.models.electrotaxis.prediction import mean_path, velocity_law
+from cellmotility.models.electrotaxis.stationary import stationary_density
+from cellmotility.plots import electrotaxis as plot
+from cellmotility.plots.style import panels
+from cellmotility.workflow.run import Run
+
+run = Run("electrotaxis/02_model", profile, seed, data, out)
+SIMULATED = "simulated from the model, as printed"
+
+# %% [markdown]
+# ## Without a field
+#
+# A cell has a *polarity* $\mathbf p$, an arrow that points where it is going. The arrow is shaken
+# by noise inside a ring-shaped well $W$, whose floor is at $|\mathbf p| = 1$ and whose central hump
+# has the height $\Delta W$:
+#
+# $$\mathbf v = v\,\mathbf p, \qquad d\mathbf p = -D\,\nabla W(\mathbf p)\,dt + \sqrt{2D}\,d\mathbf
+# B, \qquad W = 4\Delta W \left(\tfrac14 |\mathbf p|^4 - \tfrac12 |\mathbf p|^2\right).$$
+#
+# Sliding round the ring turns the cell. Crossing the hump stalls it. Here is one cell for 15
+# minutes:
+
+# %%
+cell = Parameters(v=1, delta_w=2, D=0.5)
+simulate(cell, Protocol(frames=3), seed=seed).to_frame().round(2)
+
+# %% [markdown]
+# In the long run $\mathbf p$ has the density $e^{-W}$, so its length $r$ has
+# $\rho(r) \propto r\,e^{-W(r)}$. That checks the simulator, and it gives the chance that a cell is
+# *polarised*, meaning $r^2 > 1/3$.
+
+# %%
+r = np.linspace(0, 2.6, 131)
+laws = {depth: stationary_density(r, depth) for depth in (0.1, 0.5, 2)}
+
+figure, (ax,) = panels(size=(4.6, 3))
+for depth, law in laws.items():
+    polarity = simulate(
+        replace(cell, delta_w=depth), Protocol(frames=4), 20_000, seed=seed
+    ).polarity
+    (line,) = ax.plot(r, law, label=f"ΔW = {depth}")
+    ax.hist(np.hypot(*polarity[:, -1].T), 50, density=True, color=line.get_color(), alpha=0.25)
+ax.axvline(3**-0.5, color="grey", ls=":", label="polarised beyond here")
+ax.set(xlabel="length of the polarity, r", ylabel="density")
+ax.legend()
+numbers = pd.DataFrame({"r": r} | {f"delta_w={depth}": law for depth, law in laws.items()})
+caption = "The stationary law by quadrature (lines) and by simulation (bars)."
+run.save_figure(figure, "stationary_law", numbers, caption, SIMULATED)
+
+# %%
+wells = pd.DataFrame({"v": cell.v, "delta_w": list(laws), "D": cell.D})
+wells.join(polarisation(wells)).round(3)
+
+# %% [markdown]
+# ## With a field
+#
+# The field $\mathbf u$, in units of 200 mV/mm, could act in four ways:
+#
+# $$\mathbf v = \left(1 + \gamma_2 |\mathbf u| + \gamma_3\, \mathbf u \cdot \hat{\mathbf p}\right)
+# v\,\mathbf p + \gamma_1 v\,\mathbf u, \qquad d\mathbf p = -D \left(\nabla W - \gamma_4 \mathbf
+# u\right) dt + \sqrt{2D}\,d\mathbf B.$$
+#
+# | | name | the field... |
+# |---|---|---|
+# | $\gamma_1$ | velocity bias | drags the cell, whatever its polarity |
+# | $\gamma_2$ | speed increase | makes it faster in every direction |
+# | $\gamma_3$ | speed alignment | makes it faster with the field, and slower against it |
+# | $\gamma_4$ | polarity bias | turns it |
+#
+# ## Figure 1
+#
+# The velocity's distribution without a field, with all four effects at 0.4, and with each alone.
+
+# %%
+alone = {f"γ{k}, {name}": replace(cell, **{f"gamma{k}": 0.4}) for k, name in MECHANISMS.items()}
+models = {"no field": cell, "all four effects": Parameters(1, 2, 0.5, 0.4, 0.4, 0.4, 0.4)} | alone
+velocities = {name: run.cached(velocity_law, model, seed) for name, model in models.items()}
+
+figure, axes = panels(2, 3, (3.4, 2.8))
+for ax, letter, (name, law) in zip(axes, "abcdef", velocities.items(), strict=True):
+    plot.velocities(law, ax).set_title(f"({letter}) {name}")
+numbers = pd.concat(velocities, names=["model"]).reset_index(level=0).query("density > 0")
+caption = "Velocity distributions at v = 1, ΔW = 2, D = 0.5, in a unit field along x."
+run.save_figure(figure, "fig_1", numbers, caption, SIMULATED)
+
+# %% [markdown]
+# ## What tells the effects apart
+#
+# Three of the four move cells along the field. But $\gamma_1$ and $\gamma_3$ act at once, while
+# $\gamma_4$ must first turn the cell. With a slow polarity, the delay shows at each switch.
+
+# %%
+slow = {name: replace(model, D=0.03) for name, model in alone.items()}
+runs = {
+    name: simulate(model, Protocol(PAPER_FIELD), 5000, seed=seed) for name, model in slow.items()
+}
+paths = {name: mean_path(each.tracks) for name, each in runs.items()}
+
+figure, (ax,) = panels(size=(5.5, 3.2))
+plot.mean_paths(paths, ax, PAPER_FIELD.switches)
+numbers = pd.concat(paths, names=["model"]).reset_index(level=0)
+caption = "The mean response of each effect as the field comes on and reverses, at D = 0.03."
+run.save_figure(figure, "responses", numbers, caption, SIMULATED)
+
+# %% [markdown]
+# ## What it means
+#
+# Each effect leaves its own mark: $\gamma_1$ shifts the ring of velocities, $\gamma_2$ widens it,
+# $\gamma_3$ stretches it, and $\gamma_4$ leaves it in place and loads one side. Tracks can
+# therefore choose among them, given a likelihood. That is the
+# [next notebook](03_synthetic_likelihood.ipynb).

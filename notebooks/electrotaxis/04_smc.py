@@ -1,0 +1,132 @@
+# %% [markdown]
+# # 4. From the prior to the posterior, by degrees
+#
+# *Supplement §3.2: Algorithm 1, with Fig. 2 of the main text and Fig. S2.*
+#
+# The priors are wide and the posterior is tiny. How do we find it, and what does it say about a
+# cell with no field?
+
+# %% tags=["parameters"]
+profile = "quick"  # or "paper"
+seed = 0
+data = "auto"  # "measured" refuses stand-ins; "simulated" asks for them
+out = None  # None is build/
+particles = None  # N. None takes the profile's value, here and below
+simulations = None  # n
+final_steps = None
+
+# %%
+import numpy as np
+
+from cellmotility.inference.moves import Target
+from cellmotility.inference.prior import Box
+from cellmotility.inference.smc import Schedule, smc
+from cellmotility.models.electrotaxis import Protocol, polarisation
+from cellmotility.models.electrotaxis.prediction import predict_tracks
+from cellmotility.plots import posteriors as plot
+from cellmotility.plots.electrotaxis import common_origin
+from cellmotility.plots.style import panels, same_limits
+from cellmotility.statistics.density import densities
+from cellmotility.workflow import electrotaxis as paper
+from cellmotility.workflow.run import Run
+
+settings = {"particles": particles, "simulations": simulations, "final_steps": final_steps}
+run = Run("electrotaxis/04_smc", profile, seed, data, out, **settings)
+run
+
+# %% [markdown]
+# ## Tempering
+#
+# Sequential Monte Carlo draws $N$ particles from the prior and leads them through
+#
+# $$\pi_T(\theta) \propto \pi(\theta)\, L(\theta)^T$$
+#
+# as $T$ climbs from 0 to 1. Each round does three things:
+#
+# 1. It raises $T$ until the effective sample size, $(\sum W_i)^2 / \sum W_i^2$, has fallen by a fifth.
+# 2. It resamples the particles if that size is below $N/3$.
+# 3. It moves each particle by one Metropolis step.
+#
+# More Metropolis steps at the end separate the copies that resampling made.
+#
+# The sampler knows nothing about cells, so we can try it where the answer is known. After 7 heads
+# in 10 tosses, a coin's bias has the law Beta(8, 4), with mean 0.667 and standard deviation 0.131.
+
+
+# %%
+def seven_of_ten(points, rng):
+    return 7 * np.log(points[:, 0]) + 3 * np.log(1 - points[:, 0])
+
+
+coin = Target(Box(np.array([0.0]), np.array([1.0])), seven_of_ten)
+bias = smc(coin, Schedule(), np.random.default_rng(seed)).points
+print(f"mean {bias.mean():.3f}, standard deviation {bias.std():.3f}")
+
+# %% [markdown]
+# ## The control cells
+#
+# The priors are uniform: $v < 5$ µm/min, $\Delta W < 5$ and $D < 0.5$ per minute.
+
+# %%
+posterior = paper.fits(run, ["control"])["combined", "control"]
+posterior
+
+# %%
+figure, axes = panels(1, 3)
+plot.rounds(posterior.rounds, axes)
+caption = "The course of Algorithm 1 on the control cells."
+run.save_figure(figure, "smc_rounds", posterior.rounds, caption, paper.DATA_NAME)
+
+# %% [markdown]
+# ## Figure 2
+#
+# Each posterior sample implies a chance of being polarised, and mean times to polarise from
+# $\mathbf p = 0$ and to depolarise from $|\mathbf p| = 1$. All three are integrals of the
+# stationary law.
+
+# %%
+implied = polarisation(posterior.samples, "computed")
+numbers = densities({"control": posterior.samples.join(implied)})
+observed = run.dataset("corneal/Ctrl-1")
+simulated = predict_tracks(posterior, Protocol(), len(observed), seed)
+
+figure, axes = panels(2, 4, (2.7, 2.6))
+plot.marginals(numbers, axes[[0, 1, 2, 4, 5, 6]])
+common_origin(observed, axes[3]).set_title("observed, replicate 1")
+common_origin(simulated, axes[7]).set_title("simulated")
+same_limits(axes[[3, 7]])
+caption = (
+    "The control posterior, what it implies for polarisation, and observed and simulated tracks."
+)
+run.save_figure(figure, "fig_2", numbers, caption, paper.DATA_NAME)
+
+# %%
+run.compare(
+    {
+        "probability of being polarised": implied.probability_polarised.mean(),
+        "mean time to polarise (min)": implied.time_to_polarise.mean(),
+        "mean time to depolarise (min)": implied.time_to_depolarise.mean(),
+    }
+)
+
+# %% [markdown]
+# ## Figure S2
+
+# %%
+figure, axes = panels(3, 3, (2.3, 2.1))
+plot.corner(posterior.samples, axes)
+numbers = posterior.to_frame().join(
+    posterior.samples.corr().add_prefix("correlation_"), on="parameter"
+)
+run.save_figure(figure, "fig_s2", numbers, "The control posterior, in pairs.", paper.DATA_NAME)
+
+# %% [markdown]
+# ## What it means
+#
+# The well is very shallow: $\Delta W$ is far below 1. Cells are nearly always polarised all the
+# same, because there is much more room outside the threshold than inside it.
+#
+# The pairs show a curved ridge. A larger $v$, a deeper well and a smaller $D$ give almost the same
+# tracks, so the data fix combinations of the three much better than any one.
+# [Notebook 8](08_converged_posterior.ipynb) returns to that. First we ask whether the model
+# [predicts cells that it has not seen](05_control_validation.ipynb).

@@ -1,0 +1,129 @@
+# %% [markdown]
+# # 5. Does the control model predict new cells?
+#
+# *Supplement §4.1: Figs. S3 to S5 and Table S1.*
+#
+# The experiment was done twice. If the model has learnt something about the cells and not about one
+# dish, a fit to either replicate should predict the other.
+
+# %% tags=["parameters"]
+profile = "quick"  # or "paper"
+seed = 0
+data = "auto"  # "measured" refuses stand-ins; "simulated" asks for them
+out = None  # None is build/
+particles = None  # N. None takes the profile's value, here and below
+simulations = None  # n
+final_steps = None
+
+# %%
+import pandas as pd
+
+from cellmotility.models.electrotaxis import Protocol
+from cellmotility.models.electrotaxis.prediction import cross_validate, predict, predict_tracks
+from cellmotility.plots import posteriors as plot
+from cellmotility.plots.electrotaxis import steps_by_replicate
+from cellmotility.plots.style import panels
+from cellmotility.statistics.density import densities
+from cellmotility.statistics.steps import direction_autocorrelation, step_length_densities
+from cellmotility.workflow import electrotaxis as paper
+from cellmotility.workflow.run import Run
+
+settings = {"particles": particles, "simulations": simulations, "final_steps": final_steps}
+run = Run("electrotaxis/05_control_validation", profile, seed, data, out, **settings)
+fitted = paper.fits(run, ["control"])
+samples = {name: posterior.samples for (name, _), posterior in fitted.items()}
+replicates = {name: paper.study(run, name, ("control",)) for name in ("replicate_1", "replicate_2")}
+run
+
+# %% [markdown]
+# ## Figure S3: three posteriors
+
+# %%
+numbers = densities(samples)
+figure, axes = panels(1, 3)
+plot.marginals(numbers, axes)
+caption = "The control posterior from each replicate, and from both."
+run.save_figure(figure, "fig_s3", numbers, caption, paper.DATA_NAME)
+
+# %%
+run.add_rows(paper.posterior_rows(fitted), "electrotaxis/posteriors")
+run.compare(paper.posterior_quantities(fitted))
+
+# %% [markdown]
+# ## Figure S4: what they predict
+#
+# The *posterior predictive* law averages the model over the posterior,
+#
+# $$p(y \mid \text{data}) = \int p(y \mid \theta)\, \pi(\theta \mid \text{data})\, d\theta.$$
+#
+# To draw from it, simulate ten cells for each posterior sample:
+
+# %%
+predicted = {name: predict(each, replicates["replicate_1"], seed) for name, each in samples.items()}
+predicted["combined"]["control"].head(3).round(1)
+
+# %%
+numbers = densities({name: prediction["control"] for name, prediction in predicted.items()})
+figure, axes = panels(1, 4, (2.7, 2.7))
+plot.predictive(
+    numbers, {name: each.assays[0].summaries for name, each in replicates.items()}, axes
+)
+caption = "Each posterior's predicted summaries (curves), and the observed ones (ticks)."
+run.save_figure(figure, "fig_s4", numbers, caption, paper.DATA_NAME)
+
+# %% [markdown]
+# ## Table S1: the same, in numbers
+#
+# Fit one Gaussian to a posterior's predicted summaries, and add up the log density of a replicate's
+# cells. Compare within a column: the columns hold different cells.
+
+# %%
+table = cross_validate(predicted, replicates)
+caption = "Log likelihood of each control replicate under each posterior's prediction."
+run.save_table(table, "table_s1", caption, paper.DATA_NAME).round(1)
+
+# %%
+run.compare(paper.table_quantities(table, "Table S1"))
+
+# %% [markdown]
+# ## Figure S5: features that were never fitted
+#
+# This is Fig. S1 again, for simulated cells. The fit saw neither the shape of the step lengths'
+# distribution nor the memory of direction.
+
+# %%
+simulated = {
+    f"simulated from {name.replace('_', ' ')}": predict_tracks(
+        fitted[name, "control"], Protocol(), len(each.assays[0].summaries), seed + number
+    )
+    for number, (name, each) in enumerate(replicates.items())
+}
+lengths = {name: step_length_densities(tracks) for name, tracks in simulated.items()}
+memory = {name: direction_autocorrelation(tracks, max_lag=60) for name, tracks in simulated.items()}
+
+figure, axes = panels(2, 2, (3.8, 2.7), sharex="row", sharey="row")
+steps_by_replicate(lengths, memory, axes)
+numbers = pd.concat([pd.concat(each, names=["set"]) for each in (lengths, memory)]).reset_index(0)
+caption = "Step lengths (a, b) and memory of direction (c, d) of simulated cells."
+run.save_figure(figure, "fig_s5", numbers, caption, f"simulated from fits to {paper.DATA_NAME}")
+
+# %%
+observed = pd.concat(
+    direction_autocorrelation(run.dataset(f"corneal/Ctrl-{k}"), 60) for k in (1, 2)
+)
+both = {"observed": observed, "simulated": pd.concat(memory)}
+pd.DataFrame(
+    {name: each.groupby("lag").autocorrelation.mean() for name, each in both.items()}
+).T.round(2)
+
+# %% [markdown]
+# ## What it means
+#
+# Within each column of Table S1 the entries are close: a posterior predicts the other replicate
+# about as well as that replicate's own posterior does.
+#
+# The last table is a sterner test than the paper's comparison by eye. Simulated cells hold their
+# direction from one frame to the next better than the real ones, whose measured positions also
+# jitter. The model has no such jitter.
+#
+# Now we [turn on the field](06_model_choice.ipynb).

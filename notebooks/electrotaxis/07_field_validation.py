@@ -1,0 +1,125 @@
+# %% [markdown]
+# # 7. Does it predict what happens when the field reverses?
+#
+# *Supplement §4.2: Fig. S8, Table S2, and Fig. 5 of the main text.*
+#
+# Model {4} gets two tests. It must predict the other replicate, as in
+# [notebook 5](05_control_validation.ipynb). Then it must predict the last two hours of the field
+# experiment, when the field points the other way. No fit has seen those.
+
+# %% tags=["parameters"]
+profile = "quick"  # or "paper"
+seed = 0
+data = "auto"  # "measured" refuses stand-ins; "simulated" asks for them
+out = None  # None is build/
+particles = None  # N. None takes the profile's value, here and below
+simulations = None  # n
+final_steps = None
+
+# %%
+import pandas as pd
+
+from cellmotility.models.electrotaxis import PAPER_FIELD, Protocol, Window
+from cellmotility.models.electrotaxis.prediction import (
+    cross_validate,
+    mean_path,
+    predict,
+    predict_tracks,
+)
+from cellmotility.models.electrotaxis.summaries import within
+from cellmotility.plots import posteriors as plot
+from cellmotility.plots.electrotaxis import common_origin, mean_paths
+from cellmotility.plots.style import panels, same_limits
+from cellmotility.statistics.density import densities
+from cellmotility.workflow import electrotaxis as paper
+from cellmotility.workflow.run import Run
+
+settings = {"particles": particles, "simulations": simulations, "final_steps": final_steps}
+run = Run("electrotaxis/07_field_validation", profile, seed, data, out, **settings)
+fitted = paper.fits(run, ["g4"])
+replicates = {name: paper.study(run, name) for name in ("replicate_1", "replicate_2")}
+run.add_rows(paper.posterior_rows(fitted), "electrotaxis/posteriors")
+run.compare(paper.posterior_quantities(fitted))
+
+# %% [markdown]
+# ## Figure S8: all twelve summaries
+#
+# The rows are the control cells, and the field experiment before and after the field comes on.
+
+# %%
+predicted = {
+    name: predict(each.samples, replicates["replicate_1"], seed)
+    for (name, _), each in fitted.items()
+}
+numbers = densities(
+    {name: pd.concat(prediction.values(), axis=1) for name, prediction in predicted.items()}
+)
+observed = {
+    name: pd.concat([assay.summaries for assay in each.assays], axis=1)
+    for name, each in replicates.items()
+}
+
+figure, axes = panels(3, 4, (2.7, 2.2))
+plot.predictive(numbers, observed, axes)
+caption = "Each posterior's predicted summaries (curves), and the observed ones (ticks)."
+run.save_figure(figure, "fig_s8", numbers, caption, paper.DATA_NAME)
+
+# %% [markdown]
+# ## Table S2
+#
+# Each entry is the sum of two terms, for a replicate's control cells and its cells in the field:
+#
+# $$\sum_i \log \mathcal N_4(y_i^{\text{control}}) + \sum_j \log \mathcal N_8(y_j^{\text{field}}).$$
+
+# %%
+table = cross_validate(predicted, replicates)
+caption = "Log likelihood of each replicate's training data under each posterior's prediction."
+run.save_table(table, "table_s2", caption, paper.DATA_NAME).round(1)
+
+# %%
+run.compare(paper.table_quantities(table, "Table S2"))
+
+# %% [markdown]
+# ## Figure 5: the held-out window
+#
+# The simulated cells go through the whole protocol, so they meet the reversal already facing the
+# old direction. $Y_1$ is still measured along $+x$.
+
+# %%
+posterior, held_out = fitted["combined", "g4"], paper.study(run, assays=("held out",))
+forecast = predict(posterior.samples, held_out, seed)["held out"]
+seen = held_out.assays[0].summaries
+numbers = densities({"predicted": forecast})
+
+field = [run.dataset(f"corneal/200mV-{k}") for k in (1, 2)]
+many = predict_tracks(posterior, Protocol(PAPER_FIELD), 2000, seed)
+paths = {"predicted": mean_path(many)} | {f"replicate {k}": mean_path(field[k - 1]) for k in (1, 2)}
+after = Window(36, 60)
+
+figure, axes = panels(2, 4, (2.7, 2.7))
+plot.predictive(numbers, {"both replicates": seen}, axes[:4])
+common_origin(within(field[0], after), axes[4]).set_title("observed, replicate 1")
+common_origin(within(field[1], after), axes[5]).set_title("observed, replicate 2")
+common_origin(within(many[: len(field[0])], after), axes[6]).set_title("simulated")
+same_limits(axes[4:7])
+mean_paths(paths, axes[7], PAPER_FIELD.switches).set_ylabel("mean displacement along x (µm)")
+caption = "Predicted against held-out summaries and tracks after the field reverses, and the whole mean path."
+run.save_figure(figure, "fig_5", numbers, caption, paper.DATA_NAME)
+
+# %%
+means = {
+    "predicted mean": forecast.mean(),
+    "observed mean": seen.mean(),
+    "its standard error": seen.sem(),
+}
+pd.DataFrame(means).round(1)
+
+# %% [markdown]
+# ## What it means
+#
+# The model predicts that the cells turn round, after a delay, and they do. The last table shows how
+# close it comes: where a predicted mean lies more than two standard errors from the observed one,
+# the model is missing something.
+#
+# That completes the paper. One question is left: is this
+# [the posterior that the paper set out to find](08_converged_posterior.ipynb)?
