@@ -10,16 +10,10 @@ import numpy as np
 import pandas as pd
 from defusedxml import DefusedXmlException, sax
 
+from cellmotility.tracks.clock import Stated, read_clock, stated_interval
 from cellmotility.tracks.core import MAX_FRAME
 from cellmotility.tracks.formats import TRACKMATE_ADVICE
-from cellmotility.tracks.points import (
-    NoTracksError,
-    Points,
-    Stated,
-    read_clock,
-    sort_order,
-    stated_interval,
-)
+from cellmotility.tracks.points import NoTracksError, Points
 from cellmotility.tracks.tables import open_text
 
 _NUMBERS = {
@@ -127,7 +121,7 @@ def _particles(elements: _Elements) -> Points:
         elements.owners(len(rows)),
         np.arange(len(elements.starts)),
         rows[:, 0].astype(np.int64),
-        rows[:, 1:],
+        list(rows[:, 1:].T),
         [heading.get("spaceUnits", "")] * 3,
         stated_interval(interval, heading.get("timeUnits", "")),
         ["format: TrackMate tracks XML", *differences],
@@ -162,14 +156,10 @@ def _model(elements: _Elements) -> Points:
     frames, track = spots[:, 0].astype(np.int64), np.empty(len(rows), int)
     ids, track[links] = np.unique(ids[owner[kept]].astype(np.int64), return_inverse=True)
     links = np.where(frames[links[0]] > frames[links[1]], links[::-1], links)  # drawn by hand
-    model, order = elements.headings.get("Model", {}), sort_order(track, frames)
-    try:
-        unit = model.get("timeunits", "")
-        _, stated = read_clock(track[order], spots[order, 4], unit, frames[order])
-    except ValueError as error:
-        stated = Stated(None, str(error).rstrip("."))
+    model = elements.headings.get("Model", {})
+    _, stated = read_clock(track, spots[:, 4], model.get("timeunits", ""), frames)
     units = [model.get("spatialunits", "")] * 3
-    return Points(track, ids, frames, spots[:, 1:4], units, stated, notes, links=links)
+    return Points(track, ids, frames, list(spots[:, 1:4].T), units, stated, notes, links=links)
 
 
 def mdf_points(path: Path) -> Points:
@@ -191,6 +181,8 @@ def mdf_points(path: Path) -> Points:
         raise ValueError("The file holds no tracks. In MTrackJ, add tracks and save again.")
     names = [":".join(owner) if seen["Cluster"] > 1 else owner[1] for owner in owners]
     track, ids = pd.factorize(np.array(names, object))
-    table, stated = np.array(rows), Stated(None, "it has frame numbers only")
+    table, stated = np.array(rows), Stated(None, "the file has frame numbers only")
     frames = table[:, 3].astype(np.int64)
-    return Points(track, ids, frames, table[:, :3], ["pixel"] * 3, stated, ["format: MTrackJ data"])
+    return Points(
+        track, ids, frames, list(table[:, :3].T), ["pixel"] * 3, stated, ["format: MTrackJ data"]
+    )

@@ -45,20 +45,21 @@ def _axes(*patterns: str) -> dict[str, str]:
 
 
 _USUAL = {
-    "track": "track_id|track|track no|track nr|track number|particle|particle_id|trajectory"
-    "|trajectory_id|cell_id|cell|cell no|cell number|ID",
+    "track": "track_id|tracklet_id|track|track no|track nr|track number|particle|particle_id"
+    "|trajectory|trajectory_id|cell_id|cell|cell no|cell number|ID",
     "frame": "frame|frame_id|frame no|frame nr|frame number|frame index|time index|timepoint",
     "time": "t|time|timestamp|elapsed time|position_t",
     "unit": "unit|units",
     **_axes("{0}", "position {0}", "{0} position", "pos {0}", "{0} pos", "centroid {0}",
             "{0} centroid", "center {0}", "{0} coordinate", "{0} coord", "location {0}"),
 }  # fmt: skip
+_BY_FRAME = {"frame": "t", **_axes("{0}")}
 _IMARIS = {
     "track": "TrackID|Parent",
     "frame": "Time Index|Time|TimePointID",
     "time": "Time|Birth",
     "unit": "Unit",
-    **_axes("Position {1}", "Position {1} Reference Frame"),
+    **_axes("Position {1}", "Position {1} Reference Frame", "Cell Position {1}"),
 }
 _IMARIS_ADVICE = "In Imaris, track the objects, then export the statistic Position."
 TRACKMATE_ADVICE = "In TrackMate, finish tracking, then save the XML or export Tracks > Spots."
@@ -66,8 +67,9 @@ TRACKMATE_ADVICE = "In TrackMate, finish tracking, then save the XML or export T
 OWN = Format(
     "cellmotility",
     "cellmotility_format",
-    {"track": "track", "frame": "frame", "interval": "frame_interval", **_axes("{0}")},
-    bracketed=("interval", *"xyz"),
+    {"track": "track", "frame": "frame", "time": "t", **_axes("{0}")}
+    | {"interval": "frame_interval", "version": "cellmotility_format", "simulated": "simulated"},
+    bracketed=("time", "interval", *"xyz"),
 )
 PLAIN = Format("plain", "track+frame+x+y", _USUAL | {"track": "track"})
 GENERIC = Format("generic", "", _USUAL)
@@ -75,7 +77,7 @@ FORMATS = (
     OWN,
     Format(
         "Imaris",
-        "Position X+Collection|Position X+Category+Unit|Position X Reference Frame",
+        "Position X+Collection|Position X+Category+Unit|Unit+Category+TrackID|Category+Collection",
         _IMARIS,
         _IMARIS_ADVICE,
     ),
@@ -98,10 +100,9 @@ FORMATS = (
         "Track n+Slice n|Track no+Slice no",
         {"track": "Track n°|Track no", "frame": "Slice n°|Slice no", **_axes("{1}")},
     ),
-    Format("trackpy", "particle+frame", {"track": "particle", "frame": "frame", **_axes("{0}")}),
     Format(
         "trackpy",
-        "mass+ecc+raw_mass",
+        "particle+frame+x+y|mass+ecc+raw_mass",
         {"track": "particle", "frame": "frame", **_axes("{0}")},
         "Link the features with trackpy.link, and save its result.",
     ),
@@ -115,10 +116,10 @@ FORMATS = (
     Format(
         "motile or Ultrack",
         "id+parent_id+t",
-        _USUAL | {"track": "track_id|tracklet_id", "node": "id", "parent_node": "parent_id"},
+        _BY_FRAME | {"track": "track_id|tracklet_id", "node": "id", "parent_node": "parent_id"},
         "Export the tracks with their track_id.",
     ),
-    Format("btrack", "ID+t+parent+root", _USUAL | {"track": "ID", "parent": "parent"}),
+    Format("btrack", "ID+t+parent+root", _BY_FRAME | {"track": "ID", "parent": "parent"}),
     *(
         Format("napari", sign, {"track": _USUAL["track"], "frame": "axis-0", **axes})
         for sign, axes in [
@@ -177,20 +178,21 @@ def recognise(cells: list[str], columns: Columns) -> tuple[Format, dict[str, lis
 
 
 def _best(cells: list[str], form: Format, role: str) -> list[int]:
+    """The columns for a role that look most like the tracker's own, and least like scratch."""
     names = form.columns[role].split("|")
-    keys = [key(name) for name in names]
     scale = length_scale if role in "xyz" else time_scale
+    as_exported = form.columns.get("track", "").split("|")[0] in cells
     ranks = {}
     for position in candidates(cells, form.columns[role]):
         name, unit = name_and_unit(cells[position])
         if role == "frame" and time_scale(unit):
             continue
-        if scale(unit) and role in "xyz" and form in (PLAIN, GENERIC):
-            foreign, misspelt = 0, False  # nobody can choose between x and x_um here
-        elif role in form.bracketed:
-            foreign, misspelt = (1 if not unit else 0 if scale(unit) else 2), name not in names
-            foreign = 0 if f"[{unit}]" in cells[position] else foreign + 1
+        if role in form.bracketed:
+            foreign = (f"[{unit}]" not in cells[position]) + (not scale(unit))
+        elif form in (PLAIN, GENERIC):  # where nobody can choose between x and x_um
+            foreign = bool(unit) and not scale(unit)
         else:
-            foreign, misspelt = (0 if not unit else 1 if scale(unit) else 2), name not in names
-        ranks[position] = (keys.index(key(name)), foreign, misspelt)
+            foreign = bool(unit) + (bool(unit) and not scale(unit))
+        misspelt = as_exported and name not in names
+        ranks[position] = ([*map(key, names)].index(key(name)), foreign, misspelt)
     return [position for position, rank in ranks.items() if rank == min(ranks.values())]

@@ -7,22 +7,17 @@ import numpy as np
 import pandas as pd
 
 from cellmotility.tracks import formats, tables
+from cellmotility.tracks.clock import Stated, read_clock, sort_order
 from cellmotility.tracks.core import AXES, MAX_FRAME
 from cellmotility.tracks.formats import OWN, PLAIN, Columns, Format, name_and_unit
-from cellmotility.tracks.points import (
-    NoTracksError,
-    Points,
-    Stated,
-    natural,
-    read_clock,
-    sort_order,
-)
+from cellmotility.tracks.points import NoTracksError, Points, natural, one_each
 from cellmotility.tracks.tables import Header, key
 from cellmotility.tracks.units import length_scale, time_scale
 
 Cells = dict[str, pd.Series]
 """The column of each role."""
 
+_NO_TRACK = [*tables.MISSING, "-", "-1", "total", "sum", "mean", "average"]
 _CLOCKS = ("frame", "time", "order")
 
 
@@ -30,11 +25,12 @@ def table_points(path: Path, sheet: str | None, columns: Columns, labels: Sequen
     header, form, found = _find_table(path, sheet, columns)
     skip, units = _units(header, found)
     named = _label_columns(header, form, found, labels)
-    text = [*named.values(), *([found["track"]] if form is OWN else [])]
+    typed = ["unit", "track"] if form is OWN else ["unit"]
+    text = [*named.values(), *(found[role] for role in typed if role in found)]
     table = header.read({*found.values(), *text}, text, skip)
     if table[found["track"]].dtype.kind == "f":
         ids = table[found["track"]].to_numpy()
-        if ((ids > np.floor(ids)) | (ids > 2**53)).any():  # as floats, 1.1 and 1.10 would be one
+        if ((ids > np.floor(ids)) | (ids >= 2**53)).any():  # as floats, 1.1 and 1.10 would be one
             table = header.read(table.columns, [*text, found["track"]], skip)
     where = f", sheet {header.sheet!r}" if header.sheet else ""
     used = ", ".join(
@@ -42,15 +38,14 @@ def table_points(path: Path, sheet: str | None, columns: Columns, labels: Sequen
     )
     notes = [f"format: {form.name} table{where}, columns {used}"]
 
+    rows = len(table)
     table, values, track, ids = _keep_points(header, form, table, found, notes)
     cells = {role: table[position] for role, position in found.items()}
     axes = [axis for axis in AXES if axis in values]
     kept = {name: _label(table[position]) for name, position in named.items()}
     clock = next(role for role in _CLOCKS if role in values)
-    track, ids = _tell_apart(track, ids, values[clock], kept, [*labels, "CID"], notes)
-    if form.name != "TrackMate spots":  # whose lineages do have many points a frame
-        _refuse_shared_ids(track, values[clock])
-    if len(ids) == len(track) and (form not in (OWN, PLAIN) or len(notes) > 1):
+    track, ids = _tell_apart(track, ids, values[clock], kept, labels, notes)
+    if len(ids) == len(track) and (form not in (OWN, PLAIN) or len(track) < rows):
         raise ValueError(
             f"The file holds no tracks: no value of {header.cells[found['track']]!r} is in two "
             f"rows. {form.advice}"
@@ -60,11 +55,12 @@ def table_points(path: Path, sheet: str | None, columns: Columns, labels: Sequen
         track,
         ids,
         frames,
-        np.stack([values[axis] for axis in axes], axis=1),
+        [values[axis] for axis in axes],
         [units[axis] or _unit_column(header, cells) for axis in axes],
         interval,
         notes,
         labels=kept | _parents(cells, track, ids),
+        branches=form.name == "TrackMate spots",
     )
     if (
         form is PLAIN
@@ -74,9 +70,9 @@ def table_points(path: Path, sheet: str | None, columns: Columns, labels: Sequen
         points.units = ["µm"] * len(axes)
         points.units_from = "by the convention for columns named track, frame, x, y"
     if form is OWN:
-        if set(points.labels.pop("cellmotility_format")) != {"1"}:
+        if header.numbers(cells["version"]).max() > 1:
             raise ValueError("The file is from a newer cellmotility: upgrade to read it.")
-        points.simulated = points.labels.pop("simulated", None) is not None
+        points.simulated = "simulated" in cells
     return points
 
 
@@ -135,7 +131,8 @@ def _units(header: Header, found: dict[str, int]) -> tuple[int, dict[str, str]]:
             break
         skip += 1
         if below.get("x") and below.get("x") == below.get("y"):
-            units |= {role: cell.strip("()[] ") for role, cell in below.items() if cell}
+            bare = {role: cell.strip("()[] -") for role, cell in below.items()}
+            units |= {role: unit for role, unit in bare.items() if unit}
     return skip, units
 
 
@@ -159,7 +156,7 @@ def _label_columns(
     named = {
         tables.unescape(header.cells[position]): position
         for position in usual
-        if position not in found.values() and header.cells[position] not in ("", "t [min]")
+        if position not in found.values() and header.cells[position]
     }
     for label in labels:
         if not (positions := formats.named(header.cells, label)):
@@ -176,22 +173,28 @@ def _label(cells: pd.Series) -> pd.Categorical:
 
 def _track_ids(cells: pd.Series, own: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """Each row's place among the sorted IDs, or -1 for none. 7, 7.0 and " 7" are one ID."""
+    if cells.dtype.kind == "i" and len(cells):
+        numbers = cells.to_numpy()
+        low, high = int(numbers.min()), int(numbers.max())
+        if low >= 0 and high - low < 10 * len(cells):  # then counting beats hashing
+            codes = numbers - low if low else numbers
+            present = np.zeros(high - low + 1, bool)
+            present[codes] = True
+            ids = np.flatnonzero(present) + low
+            return codes if present.all() else (present.cumsum() - 1)[codes], ids
     codes, values = pd.factorize(cells)
-    if values.dtype.kind in "iuf" and np.isfinite(values).all():
-        names = values.to_numpy().astype(np.int64)
-        ids, ranks = np.unique(names, return_inverse=True)
+    text = pd.Series([tables.unescape(str(value).strip()) for value in values], dtype=object)
+    text = text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+    tracked = text[text != ""] if own else text[~text.str.lower().isin(_NO_TRACK)]
+    if tracked.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
+        ids, ranks = np.unique(tracked.to_numpy().astype(np.int64), return_inverse=True)
     else:
-        text = pd.Series([str(value).strip() for value in values], dtype=object)
-        text = text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True).map(tables.unescape)
-        names = text.to_numpy(object)
-        ids = np.array(sorted(set(names), key=lambda name: (natural(name), name)), object)
-        if text.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
-            names = names.astype(np.int64)
-            ids = np.unique(names)
-        ids = pd.unique(names) if own and ids.dtype == object else ids
-        ranks = pd.Index(ids).get_indexer(names)
-    untracked = pd.Index(names).isin([""] if own else [-1, "-1", *tables.MISSING])
-    return np.r_[np.where(untracked, -1, ranks), -1][codes], ids
+        names = tracked.unique()  # `to_csv` wrote them in their order
+        ids = np.array(names if own else sorted(sorted(names), key=natural), object)
+        ranks = pd.Index(ids).get_indexer(tracked)
+    places = np.full(len(values) + 1, -1)
+    places[tracked.index] = ranks
+    return places[codes], ids
 
 
 def _keep_points(
@@ -204,8 +207,8 @@ def _keep_points(
     if "z" in found and table[found["z"]].isna().all():
         numeric.remove("z")
     values = {role: header.numbers(table[found[role]]).to_numpy() for role in numeric}
-    if "order" in values and "time" in values and not np.nanmax(values["time"], initial=0) > 0:
-        del values["time"]
+    if "order" in values and "time" in values and table[found["time"]].dropna().eq(0).all():
+        del values["time"]  # MTrackJ's times, in a movie with no frame interval
     track, ids = _track_ids(table[found["track"]], form is OWN)
     keep = track >= 0
     for numbers in values.values():
@@ -221,6 +224,7 @@ def _keep_points(
         remark = ~finite.any(axis=1)
         untracked = ~remark & (track[~keep] < 0)
         unplaced = ~remark & ~untracked & x.isna() & y.isna()
+        unplaced &= "frame" in values or "time" in values  # or else its gap would close
         if (wrong := ~(remark | untracked | unplaced)).any():
             row = wrong.idxmax()
             raise header.error(odd[found[finite.loc[row].idxmin()]], row, "is not a finite number")
@@ -240,8 +244,8 @@ def _keep_points(
     return table, values, track, ids
 
 
-def _twins(track: np.ndarray, when: np.ndarray) -> np.ndarray:
-    return pd.DataFrame({"track": track, "when": when}).duplicated(keep=False).to_numpy()
+def _twins(track: np.ndarray, when: np.ndarray) -> int:
+    return pd.DataFrame({"track": track, "when": when}).duplicated().sum()
 
 
 def _tell_apart(
@@ -249,15 +253,16 @@ def _tell_apart(
     ids: np.ndarray,
     when: np.ndarray,
     labels: dict[str, pd.Categorical],
-    trusted: Sequence[str],
+    asked: Sequence[str],
     notes: list[str],
 ) -> tuple[np.ndarray, np.ndarray]:
     """Split IDs that start again with each mouse or movie. Other labels that vary are dropped."""
     for name, values in list(labels.items()):
-        if pd.Series(values).groupby(track).nunique().max() <= 1:
+        if ((one_each(values, track, len(ids))[track] == values.codes) | values.isna()).all():
             continue
         pair = values.codes.astype(np.int64) * len(ids) + track
-        if name not in trusted and _twins(pair, when).sum() >= _twins(track, when).sum():
+        doubtful = values.isna().any() or key(name) in ("file", "filename", "source")  # per frame?
+        if doubtful and name not in asked and _twins(pair, when) >= _twins(track, when):
             notes.append(f"{name} changes within tracks, so it is not kept as a label")
             del labels[name]
             continue
@@ -270,18 +275,6 @@ def _tell_apart(
     return track, ids
 
 
-def _refuse_shared_ids(track: np.ndarray, when: np.ndarray) -> None:
-    """A lineage starts as one cell. IDs that mostly start as several belong to several movies."""
-    first = np.full(track.max() + 1, np.inf)
-    np.minimum.at(first, track, when)
-    crowded = np.bincount(track[when == first[track]]) > 1
-    if crowded.mean() > 0.5 and len(track) > 2 and _twins(track, when).mean() > 0.5:
-        raise ValueError(
-            "Most tracks have several points in each frame. If IDs start again with each movie, "
-            'name its column, as in labels=["dish"]; if a spreadsheet rounded them, export again.'
-        )
-
-
 def _frames(
     header: Header,
     cells: Cells,
@@ -291,38 +284,36 @@ def _frames(
     notes: list[str],
 ) -> tuple[np.ndarray, Stated]:
     """Each row's frame: from its number, else its time stamp, else its place in its track."""
-    stated = Stated(None, "it has frame numbers only")
+    if "time" in values:
+        try:
+            return read_clock(track, values["time"], unit)
+        except ValueError as error:
+            raise ValueError(
+                f"In column {header.cells[cells['time'].name]!r}, {error}. Every analysis needs "
+                "evenly spaced frames: keep a stretch that has them."
+            ) from None
     if "frame" not in values:
-        order = sort_order(track, values["time"] if "time" in values else values["order"])
-        frames = np.empty(len(track), np.int64)
-        if "time" in values:
-            try:
-                frames[order], stated = read_clock(track[order], values["time"][order], unit)
-            except ValueError as error:
-                raise ValueError(f"Column {header.cells[cells['time'].name]!r}: {error}") from None
-            return frames, stated
+        order, frames = sort_order(track, values["order"]), np.empty(len(track), np.int64)
         frames[order] = np.arange(len(track)) - np.searchsorted(track[order], track[order])
         notes.append("with no times in the file, each track's points are frames 0, 1, 2 and so on")
-        return frames, Stated(None, "it has no times")
-    for bad, problem in [
-        (np.abs(values["frame"]) > MAX_FRAME, f"is beyond the limit of {MAX_FRAME:,} frames"),
-        (values["frame"] != np.rint(values["frame"]), "is not a whole number, as a frame must be"),
-    ]:
-        if bad.any():
-            raise header.error(cells["frame"], cells["frame"].index[bad.argmax()], problem)
-    frames = values["frame"].astype(np.int64)
+        return frames, Stated(None, "the file has no times")
+    frames = values["frame"]
+    if frames.dtype.kind == "f" or max(frames.max(), -int(frames.min())) > MAX_FRAME:
+        for bad, problem in [
+            (np.abs(frames * 1.0) > MAX_FRAME, f"is beyond the limit of {MAX_FRAME:,} frames"),
+            (frames != np.rint(frames), "is not a whole number, as a frame must be"),
+        ]:
+            if bad.any():
+                raise header.error(cells["frame"], cells["frame"].index[bad.argmax()], problem)
+        frames = frames.astype(np.int64)
     if "interval" in cells:
-        stated = Stated(float(header.numbers(cells["interval"]).min()), "as the file states")
-    elif "time" in cells and time_scale(unit):
-        try:
-            times = header.numbers(cells["time"])
-            if (bad := ~np.isfinite(times)).any():
-                raise header.error(cells["time"], bad.idxmax(), "is not a finite number")
-            order = sort_order(track, frames)
-            _, stated = read_clock(track[order], times.to_numpy()[order], unit, frames[order])
-        except ValueError as error:  # which matters only if the user gives no interval
-            stated = Stated(None, str(error).rstrip("."))
-    return frames, stated
+        return frames, Stated(float(header.numbers(cells["interval"]).min()), "as the file states")
+    if "time" not in cells or not time_scale(unit):
+        return frames, Stated(None, "the file has no times with a unit")
+    times = header.numbers(cells["time"])
+    if (bad := ~np.isfinite(times)).any():  # which matters only if the user gives no interval
+        return frames, Stated(None, str(header.error(cells["time"], bad.idxmax(), "is no time")))
+    return read_clock(track, times.to_numpy(), unit, frames)
 
 
 def _parents(cells: Cells, track: np.ndarray, ids: np.ndarray) -> dict[str, pd.Categorical]:

@@ -8,7 +8,7 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
@@ -33,8 +33,8 @@ _THOUSANDS = r"[-+]?[1-9]\d?,\d{3}"
 
 
 def key(name: str) -> str:
-    """A name without its case, spacing and punctuation, or the remains of a degree sign."""
-    return re.sub(r"[\W_ºâ]", "", name.casefold())
+    """A name without its case, spacing and punctuation, or what became of the ° in n°."""
+    return re.sub(r"(?<=n)[^ -~]+$|[\W_]", "", name.casefold())
 
 
 def is_number(cell: str) -> bool:
@@ -56,6 +56,7 @@ class Header:
     cells: list[str]
     below: list[list[str]]
     separator: str = ""
+    spaced: bool = False
     sheet: str = ""
     grid: Sequence[Sequence[Any]] = ()
 
@@ -75,46 +76,62 @@ class Header:
         return table.set_axis(pd.RangeIndex(first + 1, first + 1 + len(table)))
 
     def _parse(
-        self, first: int, missing: dict[int, list[str]], text: Collection[int]
+        self, first: int, missing: dict[int, list[str]], text: Collection[int], spare: int = 0
     ) -> pd.DataFrame:
-        beyond = len(self.cells)
+        """`spare` columns take what stands to the right of the header, if anything does."""
+        width = len(self.cells)
         sample = [row[column] for row in self.below for column in missing if column < len(row)]
         commas = self.separator == ";" and any("," in cell for cell in filter(is_number, sample))
-        with open_text(self.path) as file, warnings.catch_warnings():
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # `numbers` sorts those out
-            list(islice(_records(iter(file.readline, ""), self.separator), first))
-            body = _Body(self.separator.join(map(str, range(beyond + 1))) + "\n", file)
-            try:
+        # One byte of each unwanted cell costs less than `usecols`, which also hides overlong rows.
+        kinds = {column: "S1" for column in range(width + spare) if column not in (*missing, width)}
+        try:
+            with open_text(self.path) as file, warnings.catch_warnings():
+                list(islice(_records(iter(file.readline, ""), self.separator), first))
+                # pandas spreads a path over cores, but miscounts some rows that it must skip.
+                simple = first == 1 and file.newlines in ("\n", "\r\n")
+                warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # see `numbers`
+                warnings.simplefilter("error", pd.errors.ParserWarning)
                 table = pd.read_csv(
-                    body,
+                    self.path if simple else file,
                     sep=self.separator,
                     decimal="," if commas else ".",
-                    usecols=[*missing, beyond],
-                    dtype={str(column): str for column in text},
-                    na_values={
-                        str(column): na for column, na in (missing | {beyond: [""]}).items()
-                    },
+                    skiprows=int(simple),
+                    names=range(width + spare),
+                    dtype=kinds | dict.fromkeys(text, str),
+                    na_values=missing,
                     keep_default_na=False,
                     index_col=False,
                     skip_blank_lines=False,
-                    skipinitialspace=True,
-                ).rename(columns=int)
-            except pd.errors.ParserError as error:
-                raise ValueError("A quotation mark is never closed: is the file whole?") from error
-        extra = pd.to_numeric(table.pop(beyond).dropna(), errors="coerce").dropna()
-        if len(extra):
+                    skipinitialspace=self.spaced,
+                    compression=None,
+                    encoding="utf-8-sig",
+                    encoding_errors="replace",
+                )
+        except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+            if not spare:
+                return self._parse(first, missing, text, spare=100)
+            raise ValueError(f"The table is truncated or damaged ({str(error).strip()}).") from None
+        if spare and (extra := pd.to_numeric(table[width], errors="coerce").notna()).any():
             raise ValueError(
-                f"Row {first + 1 + extra.index[0]} has more cells than the header has names. "
+                f"Row {first + 1 + extra.argmax()} has more cells than the header has names. "
                 "Name every column; with decimal commas, separate cells by semicolons."
             )
-        if len(text) < len(missing) and body.stops_short(self.separator):
+        if len(text) < len(missing) and self._stops_short():
             raise ValueError(f"Row {first + len(table)} stops short: the file is truncated.")
-        return table
+        return table[list(missing)]
+
+    def _stops_short(self) -> bool:
+        """Whether the last line has no ending, some numbers, and fewer cells than those before."""
+        with open_text(self.path) as file:
+            file.buffer.seek(max(self.path.stat().st_size - 2**13, 0))
+            *before, last = (line.split(self.separator) for line in file.read().split("\n"))
+        widths = [len(cells) for cells in before[1:][-20:] if len(cells) > 1]
+        return any(map(is_number, last)) and len(last) < min(widths, default=0)
 
     def numbers(self, cells: pd.Series) -> pd.Series:
-        """A column of `read` as floats, with NaN for what is no number."""
-        if cells.dtype.kind in "iuf":
-            return cells.astype(float)
+        """A column of `read` as numbers, with NaN for what is none."""
+        if cells.dtype.kind in "if":
+            return cells
         typed = cells[[isinstance(cell, str) for cell in cells]].astype(str).str.strip()
         typed = typed.str.replace("−", "-")
         commas = typed[typed.str.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?")]
@@ -130,28 +147,8 @@ class Header:
 
     def error(self, cells: pd.Series, row: int, problem: str) -> ValueError:
         """What is wrong with one cell of a column of `read`, and where."""
-        cell = "an empty cell" if pd.isna(cells[row]) else repr(_as_typed(cells[row])[:40])
+        cell = "an empty or NA cell" if pd.isna(cells[row]) else repr(_as_typed(cells[row])[:40])
         return ValueError(f"Row {row}, column {self.cells[cells.name]!r}: {cell} {problem}.")
-
-
-class _Body(io.TextIOBase):
-    """The rest of a file under a header of ours, whose spare column shows overlong rows."""
-
-    def __init__(self, header: str, file: TextIO) -> None:
-        self.header, self.file, self.tail = header, file, ""
-
-    def read(self, size: int | None = -1) -> str:
-        text, self.header = self.header or self.file.read(size or -1), ""
-        if "\0" in text:
-            raise ValueError("The file is damaged: it turns from text to binary.")
-        self.tail = (self.tail + text[-(2**14) :])[-(2**14) :]
-        return text
-
-    def stops_short(self, separator: str) -> bool:
-        """Whether the last line has no ending, some numbers, and fewer cells than those before."""
-        *before, last = (line.split(separator) for line in self.tail.split("\n"))
-        widths = [len(cells) for cells in before[1:] if len(cells) > 1]
-        return any(map(is_number, last)) and len(last) < min(widths, default=0)
 
 
 def _records(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
@@ -163,11 +160,13 @@ def _as_typed(cell: Any) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
 
 
-def _offer(path: Path, rows: Sequence[Sequence[Any]], **where: Any) -> Iterator[Header]:
-    top = [[_as_typed(cell) for cell in row] for row in rows[: HEADER_ROWS + 20]]
-    for row, cells in enumerate(top[:HEADER_ROWS], 1):
+def _offer(path: Path, rows: Iterable[Sequence[Any]], **where: Any) -> Iterator[Header]:
+    top = list(islice(rows, HEADER_ROWS + 20))
+    for number, row in enumerate(top[:HEADER_ROWS], 1):
+        cells = list(map(_as_typed, row))
         if len(cells) > 1 and sum(map(is_number, cells)) < sum(map(bool, cells)) / 2:
-            yield Header(path, row, cells, top[row : row + 20], **where)
+            below = [list(map(_as_typed, row)) for row in top[number : number + 20]]
+            yield Header(path, number, cells, below, **where)
 
 
 def headers(path: Path, sheet: str | None = None, prefer: Collection[str] = ()) -> Iterator[Header]:
@@ -184,8 +183,9 @@ def headers(path: Path, sheet: str | None = None, prefer: Collection[str] = ()) 
     if "\0" in head:
         raise ValueError('The file is binary or UTF-16. Save the table as "CSV UTF-8" or .xlsx.')
     for separator in ",;\t| ":
-        rows = list(islice(_records(io.StringIO(head), separator), HEADER_ROWS + 20))
-        yield from _offer(path, rows, separator=separator)
+        rows = _records(io.StringIO(head), separator)
+        spaced = separator == " " or f"{separator} " in head
+        yield from _offer(path, rows, separator=separator, spaced=spaced)
 
 
 def _workbook_headers(path: Path, sheet: str | None, prefer: Collection[str]) -> Iterator[Header]:

@@ -19,14 +19,15 @@ _MINUTES = {
 }
 _MICROMETRES = {
     rf"nm|nano{_METRE}": 1e-3,
-    # A µ may arrive as "?", as ImageJ's escape, or as whatever another encoding made of it.
-    rf"(u|mu|\\u00b5|a?[^ -~]+|\?+)(m|{_METRE})|μ|mi[ck]ro(ns?|m|{_METRE})": 1.0,
+    rf"(u|μ|mu)(m|{_METRE})|μ|мкм|mi[ck]ro(ns?|m|{_METRE})": 1.0,
     rf"mm|mill?i{_METRE}": 1e3,
     rf"cm|centi{_METRE}": 1e4,
 }
 
 
 def _look_up(unit: str, scales: dict[str, float]) -> float | None:
+    # A µ may arrive as "?", as ImageJ's escape, or as whatever another encoding made of it.
+    unit = re.sub(r"(?i)([^ -~]+|\?+|\\u00b5)(?=m)", "u", unit)
     letters = unicodedata.normalize("NFKD", unit).casefold()
     plain = "".join(c for c in letters if not unicodedata.combining(c) and c not in " .-()[]")
     return next((scale for form, scale in scales.items() if re.fullmatch(form, plain)), None)

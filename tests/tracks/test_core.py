@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cellmotility as cm
+
+TABLE = pd.DataFrame(
+    [("b", 5, 9, 9), ("a", 3, 4, 0), ("a", 0, 0, 0), ("b", 4, 7, 9), ("a", 1, 1, 2)],
+    columns=["track", "frame", "x", "y"],
+)
+
+
+def test_rows_are_sorted_and_gaps_known():
+    tracks = cm.Tracks.from_frame(TABLE, "30 s")
+    assert tracks.ids.tolist() == ["a", "b"]
+    assert tracks.to_frame().t.tolist() == [0, 0.5, 1.5, 2, 2.5]
+    assert tracks.missing_frames.tolist() == [1, 0]
+    assert tracks.durations.tolist() == [1.5, 0.5]
+    steps, owners = tracks.displacements()
+    assert (steps.tolist(), owners.tolist()) == ([[1, 2], [2, 0]], [0, 1])
+
+
+@given(st.lists(st.sets(st.integers(-5, 12), min_size=1), min_size=1), st.integers(1, 6))
+def test_pairs_match_a_double_loop(frames, lag):
+    rows = [(track, frame, 0, 0) for track, own in enumerate(frames) for frame in sorted(own)]
+    tracks = cm.Tracks.from_frame(pd.DataFrame(rows, columns=TABLE.columns), 1)
+    expected = [
+        (i, j)
+        for i, early in enumerate(rows)
+        for j, late in enumerate(rows)
+        if early[0] == late[0] and late[1] - early[1] == lag
+    ]
+    assert list(zip(*tracks.pairs(lag), strict=True)) == expected
+
+
+def test_selections_keep_their_labels_and_nothing_can_be_changed():
+    tracks = cm.Tracks.from_frame(TABLE, 1, labels={"mouse": np.array([7, 8])})
+    assert tracks.select(min_duration=3).labels["mouse"].tolist() == [7]
+    assert len(tracks.select(min_duration=3.1)) == 0
+    assert tracks[[1, 0]].frames.tolist() == [4, 5, 0, 1, 3]
+    with pytest.raises(ValueError, match="read-only"):
+        tracks.positions[0] = 1
+
+
+def test_times_must_be_whole_frames():
+    tracks = cm.Tracks.from_array(np.zeros((2, 3, 2)), "20 s")
+    assert tracks.in_frames(3) == 9
+    with pytest.raises(ValueError, match="whole number"):
+        tracks.in_frames("30 s")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"frame": 1}, "two points"),
+        ({"frame": TABLE.frame / 2}, "whole number"),
+        ({"frame": TABLE.frame * 10**12}, "limit"),
+        ({"x": np.inf}, "infinite"),
+        ({"track": None}, "no track"),
+    ],
+)
+def test_bad_tables_are_refused(change, message):
+    with pytest.raises(ValueError, match=message):
+        cm.Tracks.from_frame(TABLE.assign(**change), 1)
+
+
+@pytest.mark.parametrize("interval", ["1 s", "20 s", 0.123456789])
+@pytest.mark.parametrize("ids", [[-1, 3, 20], ["z", "=1+1", "NA"], ["1.10", "1.1", "007"]])
+def test_a_csv_reads_back_the_same(tmp_path, ids, interval):
+    positions = np.random.default_rng(0).normal(size=(3, 4, 3))
+    labels = {"dose": np.array(["None", "@home", "01"], object)}
+    tracks = cm.Tracks.from_array(positions, interval, labels=labels, simulated=True)
+    tracks = replace(tracks, ids=np.array(ids))
+    tracks.to_csv(tmp_path / "out.csv")
+    back = cm.read_tracks(tmp_path / "out.csv")
+    pd.testing.assert_frame_equal(back.to_frame(), tracks.to_frame(), rtol=1e-14, check_dtype=False)
+    assert back.labels.keys() == {"dose"}
+    assert back.labels["dose"].tolist() == ["None", "@home", "01"]
+    assert back.simulated
+
+
+def test_a_newer_csv_is_refused(save):
+    text = "track,frame,x [µm],y [µm],cellmotility_format\n1,0,0,0,2\n"
+    with pytest.raises(ValueError, match="newer"):
+        cm.read_tracks(save(text), 1)
