@@ -6,7 +6,6 @@ means, moves at a steady speed along each run, and is seen once a frame.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -117,6 +116,12 @@ def run_and_tumble(tracks: Tracks, radius: float, heterogeneous: bool = True) ->
     return RunAndTumble(runs, means[tracks.spans > 0], laws, heterogeneous)
 
 
+def tamsd_error(simulated: np.ndarray, measured: Tamsd) -> np.ndarray:
+    """The root of the squared error summed over lags, as a share of that of predicting 0."""
+    squares = np.nansum((simulated - measured.mean) ** 2, axis=-1)
+    return np.sqrt(squares / np.nansum(measured.mean**2))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class RadiusScan(Result):
     """The model's mean TAMSD (radius, lag) in µm² at each of `radii` (µm), beside the data's."""
@@ -127,43 +132,39 @@ class RadiusScan(Result):
 
     @property
     def errors(self) -> np.ndarray:
-        """The root of the summed squared error over lags, in µm²."""
-        return np.sqrt(np.nansum((self.simulated - self.measured.mean) ** 2, axis=1))
+        return tamsd_error(self.simulated, self.measured)
 
     @property
     def radius(self) -> float:
         return float(self.radii[self.errors.argmin()])
 
     def to_frame(self) -> pd.DataFrame:
-        relative = self.errors / np.sqrt(np.nansum(self.measured.mean**2))
-        return pd.DataFrame({"radius": self.radii, "error": self.errors, "relative": relative})
+        return pd.DataFrame({"radius": self.radii, "error": self.errors})
 
     def describe(self) -> dict[str, str]:
         return {
             "best R": f"{self.radius:.3g} µm",
             "tried": f"{len(self.radii)} from {self.radii[0]:.3g} to {self.radii[-1]:.3g} µm",
-            "error there": f"{self.to_frame().relative.min():.1%} of the TAMSD",
+            "error there": f"{self.errors.min():.1%} of the TAMSD",
         }
 
 
 def choose_radius(
     tracks: Tracks,
     max_lag: Time | None = None,
-    radii: Sequence[float] | None = None,
+    heterogeneous: bool = True,
     seed: int = 0,
 ) -> RadiusScan:
     """The R whose model has the least squared error in the mean TAMSD, up to `max_lag`.
 
-    The default `radii` run from half the median step to the root TAMSD at the longest lag. Those
+    The radii tried run from half the median step to the root TAMSD at the longest lag. Those
     that leave too few turns are passed over. Every R is simulated with the same random numbers.
     """
     measured = tamsd(tracks, max_lag)
-    if radii is None:
-        steps = np.linalg.norm(tracks.displacements()[0], axis=1)
-        if not steps.any():
-            raise ValueError("Nothing moves from one frame to the next, so there are no runs.")
-        shortest, longest = np.median(steps[steps > 0]) / 2, np.sqrt(np.nanmax(measured.mean))
-        radii = np.geomspace(shortest, longest, 16).tolist()
+    steps = np.linalg.norm(tracks.displacements()[0], axis=1)
+    if not steps.any():
+        raise ValueError("Nothing moves from one frame to the next, so there are no runs.")
+    radii = np.geomspace(np.median(steps[steps > 0]) / 2, np.sqrt(np.nanmax(measured.mean)), 24)
     usable = [r for r in sorted(radii) if np.sum(coarse_grain(tracks, r).turn >= 0) >= FEWEST_TURNS]
     if not usable:
         raise ValueError(f"No R leaves the {FEWEST_TURNS} turns that the model needs.")
@@ -171,7 +172,7 @@ def choose_radius(
     frames = len(measured.lags) * max(10_000 // len(tracks), 10)
 
     def predict(radius: float) -> np.ndarray:
-        simulated = run_and_tumble(tracks, radius).simulate(frames, seed)
+        simulated = run_and_tumble(tracks, radius, heterogeneous).simulate(frames, seed)
         return tamsd(simulated, measured.lags[-1]).mean
 
     return RadiusScan(np.array(usable), np.array(map_threads(predict, usable, "R")), measured)

@@ -31,6 +31,16 @@ def lag_count(tracks: Tracks, max_lag: Time | None) -> int:
     return count
 
 
+def frame_lags(tracks: Tracks, lags: Sequence[Time] | None) -> list[int]:
+    """`lags` in frames. By default, the paper's up to half the span of the median track."""
+    if lags is None:
+        return [lag for lag in PAPER_LAGS if lag <= lag_count(tracks, None)]
+    frames = sorted({tracks.in_frames(lag) for lag in lags})
+    if not frames or frames[0] < 1:
+        raise ValueError("Give lags of one frame or more.")
+    return frames
+
+
 def axis_columns(tracks: Tracks, axes: str) -> list[int]:
     known = AXES[: tracks.dims]
     if not axes or not set(axes) <= set(known) or len(set(axes)) < len(axes):
@@ -59,19 +69,11 @@ class Samples:
 
 
 def lagged_samples(tracks: Tracks, lags: Sequence[Time] | None, axis: str) -> Samples:
-    """From the tracks that span the longest lag, so that every lag describes the same cells.
-
-    The default lags are the paper's, in frames, up to half the span of the median track.
-    """
+    """From the tracks that span the longest lag, so that every lag describes the same cells."""
     column, *others = axis_columns(tracks, axis)
     if others:
         raise ValueError(f"Give one axis, not {axis!r}.")
-    longest = lag_count(tracks, None)
-    frames = [lag for lag in PAPER_LAGS if lag <= longest]
-    if lags is not None:
-        frames = sorted({tracks.in_frames(lag) for lag in lags})
-    if not frames or frames[0] < 1:
-        raise ValueError("Give lags of one frame or more.")
+    frames = frame_lags(tracks, lags)
     long = tracks[tracks.spans >= frames[-1]]
     if not len(long):
         raise ValueError(f"No track spans the lag of {frames[-1] * tracks.frame_interval:g} min.")

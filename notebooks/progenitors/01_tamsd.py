@@ -1,0 +1,119 @@
+# %% [markdown]
+# # 1. Do the cells spread faster than diffusion?
+#
+# Partridge et al. (2022) followed blood progenitor cells in the bone marrow of mice, and found that
+# they spread faster than a random walk. This notebook covers the first half of their §II A, with
+# Figs. 1b and 2.
+#
+# The authors' tracks are not among this project's data. These six notebooks apply every method of
+# the paper to measured 3D tracks of T cells (Galeano Niño et al. 2020), with the paper's settings
+# carried over in frames. So the paper's own numbers stay **not checked**. To run on the authors'
+# tracks, or on yours, set `tracks_file` and `frame_interval`.
+
+# %% tags=["parameters"]
+profile = "quick"  # or "paper"
+seed = 0
+data = "auto"  # "measured" refuses stand-ins; "simulated" asks for them
+out = None  # None is build/
+tracks_file = None  # your own tracks, such as a CSV of track, frame, x, y[, z]
+frame_interval = None  # of that file: minutes, or text such as "20 s"
+pixel_size = None  # of that file, if it is not in µm
+bootstraps = None  # resamples for each interval; None is the profile's
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+import cellmotility as cm
+from cellmotility.models.processes import gaussian_walk
+from cellmotility.plots import diffusion, tracks
+from cellmotility.plots.style import panels
+from cellmotility.workflow.progenitors import load_study, verdict
+from cellmotility.workflow.run import Run
+
+run = Run("progenitors/01_tamsd", profile, seed, data, out, bootstraps=bootstraps)
+study = load_study(run, tracks_file, frame_interval, pixel_size)
+resampling = {"bootstraps": run["bootstraps"], "seed": seed}
+study
+
+# %% [markdown]
+# ## One cell, and all of them
+
+# %%
+figure = plt.figure(figsize=(8, 3.8), layout="constrained")
+left, right = figure.add_gridspec(1, 2, wspace=0.2)
+one = figure.add_subplot(left, projection="3d" if study.tracks.dims == 3 else None)
+tracks.path(study.example, one).set_title("One track")
+tracks.from_origin(study.long, figure.add_subplot(right)).set_title("Long tracks, from one origin")
+caption = "One cell's track (the paper's panel b), and the long tracks from a common origin."
+run.save_figure(figure, "fig_01", study.to_frame(), caption, study.name)
+
+# %% [markdown]
+# ## The time-averaged mean square displacement
+#
+# Diffusion spreads cells so that their mean square displacement grows as $\Delta^\alpha$ with
+# $\alpha = 1$ (Eq. 1). Straight motion has $\alpha = 2$, and anything between is super-diffusion.
+# Tracks are few, so each is used from every starting time (Eq. 4), and then the $N$ tracks are
+# averaged (Eq. 5):
+#
+# $$\overline{\delta_i^2}(\Delta) = \operatorname{mean}_t
+# |\mathbf r_i(t+\Delta) - \mathbf r_i(t)|^2,
+# \qquad \langle\overline{\delta^2}\rangle = \frac1N \sum_i \overline{\delta_i^2}.$$
+#
+# Take a cell that moves 1 µm a frame in a straight line, and is lost in frame 2. Its TAMSD is
+# $\Delta^2$. The gap removes some pairs of points, and is never mistaken for one frame.
+
+# %%
+table = pd.DataFrame({"track": 1, "frame": [0, 1, 3, 4], "x": [0, 1, 3, 4], "y": 0})
+cm.tamsd(cm.Tracks.from_frame(table, frame_interval=1), max_lag=5).to_frame()
+
+# %% [markdown]
+# $\alpha$ is the slope of a least-squares line on log axes. Its interval comes from resampling
+# whole tracks. Before trusting it, try it on simulated walks whose exponent we set.
+
+# %%
+for truth in 0.7, 1.0, 1.4:
+    walks = gaussian_walk(np.arange(1, 101) ** truth, count=300, seed=seed)
+    print(f"α = {truth}: found", cm.tamsd(walks, max_lag=25).fit(**resampling).alpha)
+
+# %% [markdown]
+# ## The cells
+#
+# Panel (b) is a second view of the same question: if displacements grow as $\Delta^\beta$, their
+# laws at different lags fall on one curve once divided by it. The next notebook finds $\beta$.
+
+# %%
+msd = cm.tamsd(study.long, study.max_lag)
+fit = msd.fit(**resampling)
+collapse = cm.curve_collapse(study.tracks, study.lags, "x")
+
+figure, (a, b) = panels(1, 2, size=(3.9, 3.1))
+diffusion.track_counts(msd, diffusion.tamsd(msd, a, fit, label="cells")).set_title("(a)")
+diffusion.collapse(collapse, b).set_title("(b)")
+numbers = pd.concat([msd.to_frame().assign(panel="a"), collapse.histograms().assign(panel="b")])
+caption = (
+    "(a) Each long track's TAMSD, their mean (black), the fitted power law (red) and the number "
+    "of tracks at each lag (grey). (b) The laws of rescaled x displacements."
+)
+run.save_figure(figure, "fig_02", numbers, caption, study.name)
+fit
+
+# %%
+verdict("Super-diffusion (the whole interval for α is above 1)", fit.alpha.low > 1)
+run.compare({"alpha": fit.alpha.value})
+
+# %% [markdown]
+# ## What it means
+#
+# $\alpha$ summarises a range of lags, and is no constant of the cells: a curve that bends gives
+# another value over another range. So always quote the range with it.
+
+# %%
+middle = study.max_lag / 2
+print("First half of the lags:  α =", msd.fit(max_lag=middle, **resampling).alpha)
+print("Second half of the lags: α =", msd.fit(min_lag=middle, **resampling).alpha)
+
+# %% [markdown]
+# The band of thin curves in (a) matters as much as their mean. The wider it is, the more the cells
+# differ from each other. The paper builds its model on that, in notebook 4.

@@ -1,0 +1,121 @@
+# %% [markdown]
+# # 3. Is z different, and are there two kinds of cell?
+#
+# A microscope sees only a thin slab, so a cell that travels far in $z$ is lost, and the long tracks
+# are those that did not. The paper shows this axis by axis, and splits its cells by how sharply
+# they turn (§IV B 3; Figs. 9 to 11). With 2D tracks, the figures show $x$ and $y$.
+
+# %% tags=["parameters"]
+profile = "quick"  # or "paper"
+seed = 0
+data = "auto"  # "measured" refuses stand-ins; "simulated" asks for them
+out = None  # None is build/
+tracks_file = None  # your own tracks, such as a CSV of track, frame, x, y[, z]
+frame_interval = None  # of that file: minutes, or text such as "20 s"
+pixel_size = None  # of that file, if it is not in µm
+bootstraps = None  # resamples for each interval; None is the profile's
+radius = None  # R in µm; None chooses it as the paper does
+split = 1.5  # the mean turn, in radians, that parts the two groups
+
+# %%
+import pandas as pd
+
+import cellmotility as cm
+from cellmotility.plots import diffusion
+from cellmotility.plots.style import BLUE, GREEN, panels
+from cellmotility.workflow.progenitors import load_study, stack, verdict
+from cellmotility.workflow.run import Run
+
+run = Run("progenitors/03_confinement", profile, seed, data, out, bootstraps=bootstraps)
+study = load_study(run, tracks_file, frame_interval, pixel_size)
+resampling = {"bootstraps": run["bootstraps"], "seed": seed}
+axes = "xyz"[: study.tracks.dims]
+
+# %% [markdown]
+# ## Curve collapse on the other axes
+#
+# Free motion has the same $\beta$ in $\eta = \delta x / \Delta^\beta$ on every axis. A wall stops
+# displacements from growing with the lag, and so lowers $\beta$.
+
+# %%
+collapses = {
+    axis: run.cached(cm.curve_collapse, study.tracks, study.lags, axis, **resampling)
+    for axis in axes
+}
+shown = [collapses[axis] for axis in axes[-2:]]
+
+figure, pair = panels(1, 2, size=(3.7, 2.9))
+for collapse, ax in zip(shown, pair, strict=True):
+    diffusion.collapse(collapse, ax).set_title(f"Along {collapse.axis}")
+numbers = pd.concat(collapse.histograms() for collapse in shown)
+run.save_figure(figure, "fig_09", numbers, "The laws of rescaled displacements.", study.name)
+for axis, collapse in collapses.items():
+    print(f"β along {axis}: {collapse.estimate}")
+if "z" in axes:
+    lowest = min(collapses[axis].estimate.low for axis in "xy")
+    verdict("z spreads more slowly than x and y", collapses["z"].estimate.high < lowest)
+
+# %% [markdown]
+# ## Two groups of cells
+#
+# The turn $\theta$ between two successive runs $\mathbf r_1$ and $\mathbf r_2$ has
+# $\cos\theta = \mathbf r_1\cdot\mathbf r_2 / |\mathbf r_1||\mathbf r_2|$ (Eq. 10). Runs are
+# stretches longer than a distance $R$, which the next notebook chooses. A cell with no memory of
+# its direction turns by $\pi/2$ on average, so the split at 1.5 rad sets apart the cells that keep
+# going. A cell that walks round a square is in the other group:
+
+# %%
+square = cm.Tracks.from_array([[(0, 0), (10, 0), (10, 10), (0, 10), (0, 0)]], frame_interval=1)
+cm.coarse_grain(square, radius=7.2).track_means("turn")
+
+# %% [markdown]
+# Some cells never make two runs. They have no turn, and belong to neither group.
+
+# %%
+if radius is None:
+    radius = run.cached(cm.choose_radius, study.long, study.max_lag, seed=seed).radius
+groups = cm.split_by_turn(study.long, radius, split)
+choices = {f"R = {radius:.3g} µm": radius, "the paper's R = 7.2 µm": 7.2, "raw steps": 0}
+pd.DataFrame(
+    {name: {group: len(cells) for group, cells in cm.split_by_turn(study.long, r, split).items()}
+     for name, r in choices.items()}
+)  # fmt: skip
+
+# %%
+colors = {"more persistent": GREEN, "less persistent": BLUE}
+msds = {name: cm.tamsd(groups[name], study.max_lag) for name in colors if len(groups[name])}
+fits = {name: msd.fit(**resampling) for name, msd in msds.items()}
+
+figure, (ax,) = panels(size=(4.8, 3.6))
+for name, msd in msds.items():
+    diffusion.tamsd(msd, ax, fits[name], colors[name], f"{len(groups[name])} {name}")
+    print(f"α of the {name} cells: {fits[name].alpha}")
+caption = "The TAMSD of each cell by group, with each group's mean (black) and power law (red)."
+run.save_figure(figure, "fig_10", stack("group", msds), caption, study.name)
+
+# %%
+figure, pair = panels(1, 2, size=(3.7, 2.9), sharey=True)
+numbers = []
+for name, ax in zip(colors, pair, strict=True):
+    ax.set_title(f"{len(groups[name])} {name} cells")
+    if name in msds:
+        by_axis = {axis: cm.tamsd(groups[name], study.max_lag, axis) for axis in axes}
+        diffusion.mean_tamsds(by_axis, ax)
+        numbers.append(stack("axis", by_axis).assign(group=name))
+caption = "The mean TAMSD along each axis, in each group."
+run.save_figure(figure, "fig_11", pd.concat(numbers), caption, study.name)
+
+# %%
+run.compare(
+    {f"beta {axis}": collapses[axis].beta for axis in axes[1:]}
+    | {f"{name} cells": len(groups[name]) for name in colors}
+    | {f"alpha of {name} cells": fit.alpha.value for name, fit in fits.items()}
+)
+
+# %% [markdown]
+# ## What it means
+#
+# Where the $z$ curve bends away from $x$ and $y$, the slab is shaping the data, and the $\alpha$ of
+# the 3D TAMSD is lower than the cells' own. The two groups are a cut through a continuum, and their
+# sizes depend on $R$. They also differ in $\alpha$ by construction, since a cell that turns back
+# spreads slowly. So the split describes the tracks; it is no evidence of two cell types.

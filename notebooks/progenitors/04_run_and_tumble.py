@@ -1,0 +1,131 @@
+# %% [markdown]
+# # 4. Building the run-and-tumble model
+#
+# The paper explains its tracks as straight runs with a turn between each two, where every cell has
+# its own habits (§II B and §IV C 1 to 4; Figs. 4 and 12). Nothing is given a parametric form: the
+# model redraws the measured runs. Here we build it, and test the claim that the runs have no heavy
+# tail (§III A).
+
+# %% tags=["parameters"]
+profile = "quick"  # or "paper"
+seed = 0
+data = "auto"  # "measured" refuses stand-ins; "simulated" asks for them
+out = None  # None is build/
+tracks_file = None  # your own tracks, such as a CSV of track, frame, x, y[, z]
+frame_interval = None  # of that file: minutes, or text such as "20 s"
+pixel_size = None  # of that file, if it is not in µm
+bootstraps = None  # resamples for each interval; None is the profile's
+radius = None  # R in µm; None chooses it as the paper does
+
+# %%
+import numpy as np
+import pandas as pd
+
+import cellmotility as cm
+from cellmotility.plots import diffusion, run_and_tumble
+from cellmotility.plots.style import panels
+from cellmotility.workflow.progenitors import load_study, stack, verdict
+from cellmotility.workflow.run import Run
+
+run = Run("progenitors/04_run_and_tumble", profile, seed, data, out, bootstraps=bootstraps)
+study = load_study(run, tracks_file, frame_interval, pixel_size)
+resampling = {"bootstraps": run["bootstraps"], "seed": seed}
+
+# %% [markdown]
+# ## Coarse-graining
+#
+# A resting cell's centre still jitters. To ignore that, keep a track's first point, then the first
+# point further than $R$ from it, and so on. Each stretch between kept points is a run, with a
+# length $r$, a time $\Delta t$, and a turn $\theta$ from the run before (Eq. 10). This cell
+# dithers, goes east, and then goes north:
+
+# %%
+points = [(0, 0), (1, 0), (0, 1), (8, 0), (9, 1), (8, 9)]
+cm.coarse_grain(cm.Tracks.from_array([points], frame_interval=1), radius=7.2).to_frame()
+
+# %% [markdown]
+# $R$ is the value whose model has the least squared error in the mean TAMSD. Every $R$ is simulated
+# with the same random numbers, so that chance plays little part in the choice.
+
+# %%
+scan = run.cached(cm.choose_radius, study.long, study.max_lag, seed=seed)
+if radius is None:
+    radius = scan.radius
+
+figure, (ax,) = panels(size=(4.2, 2.8))
+run_and_tumble.radius_scan(scan, ax)
+caption = "The model's error in the mean TAMSD against the coarse-graining radius."
+run.save_figure(figure, "radius_scan", scan.to_frame(), caption, study.name)
+run.compare({"coarse-graining radius R (µm)": scan.radius})
+
+# %%
+cell = study.example
+cell_runs = cm.coarse_grain(cell, radius)
+steps = pd.DataFrame({"t": cell.times[cell.pairs()[1]]})
+steps["length"] = np.linalg.norm(cell.displacements()[0], axis=1)
+
+figure, (a, b) = panels(1, 2, size=(3.8, 3.0))
+run_and_tumble.coarse_track(cell, cell_runs, a).set_title("(a)")
+b.plot(steps.t, steps.length)
+b.set(title="(b)", xlabel="time (min)", ylabel="step length (µm)")
+caption = "(a) One track and its runs, from above. (b) The length of each of its steps."
+run.save_figure(figure, "fig_04", steps, caption, study.name)
+
+# %% [markdown]
+# ## Three laws, and each cell's three means
+#
+# Each cell has a mean run length $\bar r$, run time $\overline{\Delta t}$ and turn $\bar\theta$.
+# Its runs are divided by those and pooled with all the others. A simulated cell takes one real
+# cell's means, multiplies draws from the pooled laws by them, picks an azimuth $\phi$ at random,
+# and moves by (Eq. 11)
+#
+# $$r\cos\theta\,\hat{\mathbf r} + r\sin\theta\,(\cos\phi\,\mathbf e_1 + \sin\phi\,\mathbf e_2),$$
+#
+# where $\hat{\mathbf r}$ is its heading and $\mathbf e_1, \mathbf e_2$ lie across it. In 2D the
+# azimuth is just left or right. Cells with fewer than two runs have no $\bar\theta$. Leaving them
+# out would make the model too fast, so they stay in, and creep as they were seen to.
+
+# %%
+model = cm.run_and_tumble(study.long, radius)
+
+figure, axes = panels(2, 2, size=(3.6, 2.8))
+run_and_tumble.coarse_track(cell, cell_runs, axes[0], circles=True).set_title("(a)")
+for quantity, ax, letter in zip(["length", "turn", "time"], axes[1:], "bcd", strict=True):
+    run_and_tumble.scaled_law(model, quantity, ax).set_title(f"({letter})")
+caption = "(a) A run ends at the first point beyond R. (b–d) The scaled laws; inset, cells' means."
+run.save_figure(figure, "fig_12", model.to_frame(), caption, study.name)
+model
+
+# %% [markdown]
+# ## Test: is this a Lévy walk?
+#
+# Rare, very long runs would also give super-diffusion, if their lengths followed a power law
+# $p(r) \propto r^{-\mu}$ with $\mu < 3$. The paper says that it sees none. We fit a power law and
+# an exponential to the longest quarter, and compare their likelihoods.
+#
+# The runs alone cannot settle it, because coarse-graining ends each within one step of $R$. So we
+# also join runs into *flights* wherever the turn between them is under 30°. A tail is "not heavy"
+# if the exponential wins, or if $\mu$ is above 3, by the whole of the 95% interval: so steep a
+# power law has a finite variance, and leads to ordinary diffusion.
+
+# %%
+runs = model.runs
+tails = {
+    "run": cm.compare_tails(runs.length, runs.owner, **resampling),
+    "flight": cm.compare_tails(*runs.flights(), **resampling),
+}
+
+figure, axes = panels(1, 2, size=(3.6, 2.8))
+for (name, tail), ax in zip(tails.items(), axes, strict=True):
+    diffusion.tail(tail, ax, f"{name} length (µm)")
+    print(f"{name}s:", tail)
+caption = "The longest quarter of runs and of straight flights, with both fitted tails."
+run.save_figure(figure, "run_tails", stack("kind", tails), caption, study.name)
+verdict("No Lévy walk", all(tail.verdict == "not heavy" for tail in tails.values()))
+
+# %% [markdown]
+# ## What it means
+#
+# Run lengths hardly vary, since $R$ sets them. What tells cells apart is how long a run takes and
+# how sharply they turn. The test of tails speaks only for the lengths that were seen: no flight can
+# outlast its track, or leave the field of view.
