@@ -1,0 +1,31 @@
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from cellmotility import Tracks
+from cellmotility.statistics.density import density
+from cellmotility.statistics.steps import direction_autocorrelation, step_length_densities
+
+
+def test_autocorrelation_equals_a_loop_that_respects_gaps():
+    whole = Tracks.from_array(np.random.default_rng(0).normal(size=(1, 30, 2)).cumsum(axis=1), 2)
+    tracks = Tracks.from_frame(whole.to_frame().drop([7, 19]), 2)
+    steps = tracks.to_frame().set_index("frame")[["x", "y"]].reindex(range(30)).diff()
+    sines = steps.y / np.hypot(steps.x, steps.y)
+    sines -= sines.mean()
+    expected = [(sines * sines.shift(lag)).sum() / (sines**2).sum() for lag in range(5)]
+    result = direction_autocorrelation(tracks, max_lag=8)
+    np.testing.assert_allclose(result[["lag", "autocorrelation"]].T, [[0, 2, 4, 6, 8], expected])
+
+
+def test_a_gap_is_not_a_step():
+    table = pd.DataFrame(
+        {"track": 0, "frame": [0, 1, 2, 9, 10], "x": [0, 1, 2.1, 50, 50.9], "y": 0}
+    )
+    assert step_length_densities(Tracks.from_frame(table, 1)).value.max() < 2
+
+
+def test_density_keeps_its_mass_at_a_boundary():
+    for law in (stats.halfnorm(), stats.norm()):
+        table = density(law.ppf(np.linspace(0.0005, 0.9995, 1000)))
+        np.testing.assert_allclose(table.density, law.pdf(table.value), atol=0.015)
