@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
 import cellmotility as cm
 from cellmotility.tracks import tables
+from cellmotility.workflow.cli import app
 
 PLAIN = "track,frame,x,y\n1,0,0,0\n1,1,3,4\n1,2,6,8\n"
 
@@ -227,6 +229,10 @@ def test_files_with_different_intervals_are_not_pooled(save):
         (PLAIN + '1,3,"1,250",0\n', "Row 5, column 'x'.*thousands"),
         (PLAIN + '1,3,"1,25",0\n1,4,1.5,0\n', "Row 5, column 'x'.*decimal comma"),
         (under("TID,PID,x,y") + "1,3,,\n1,4,0,0\n", "Row 5, column 'x'"),
+        (PLAIN + "1,inf,inf,inf\n", "Row 5.*'inf'"),
+        ("track,frame,t,x,y\n1,0,0,0,0\n1,1,inf,0,0\n", "Row 3, column 't'"),
+        ('track,frame,x,y,note\n1,0,0,0,"\n1,1,0,0,\n1,2,0,0,"\n', "Row 2 opens a quotation"),
+        pytest.param(PLAIN + "\n" * 2**18 + "\0", "binary", id="zeros further down"),
         (PLAIN + PLAIN, "Row 5.*second table"),
         ("track,frame,x,y,x_um\n1,0,0,0,0\n", "could each be x"),
         ("track,frame,x,y,unit\n1,0,0,0,um\n1,1,0,0,mm\n", "Row 3.*second unit"),
@@ -239,11 +245,20 @@ def test_bad_input_is_named(save, content, message):
 
 @pytest.mark.parametrize(
     "arguments",
-    [{"pixel_size": 0}, {"pixel_size": "big"}, {"frame_interval": -1}, {"columns": {"Cell": "x"}}],
+    [{"pixel_size": 0}, {"pixel_size": "1,5"}, {"frame_interval": -1}, {"columns": {"Cell": "x"}}],
 )
 def test_bad_arguments_are_named(save, arguments):
     with pytest.raises(ValueError, match=next(iter(arguments))):
         cm.read_tracks(save(PLAIN), **arguments)
+
+
+def test_the_command_shows_what_was_read_or_one_line_of_error(save):
+    words = ["inspect", str(save(under("Zelle,frame,x,y"))), "--frame-interval", "30 s"]
+    result = CliRunner().invoke(app, [*words, "--column", "track=Zelle", "--pixel-size", "1,2,3"])
+    assert "lengths: 1, 2 µm a unit, from pixel_size" in result.output
+    result = CliRunner().invoke(app, words)
+    assert (result.exit_code, result.output.count("\n")) == (1, 1)
+    assert "no column for track" in result.output
 
 
 def test_a_file_past_the_limit_is_refused(save, monkeypatch):

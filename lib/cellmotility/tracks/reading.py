@@ -21,7 +21,7 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".xlsm", ".ods", ".xml", ".
 def read_tracks(
     path: File | Iterable[File],
     frame_interval: Time | None = None,
-    pixel_size: float | Sequence[float] | None = None,
+    pixel_size: float | Sequence[float] | str | None = None,
     sheet: str | None = None,
     columns: Columns | None = None,
     labels: Sequence[str] = (),
@@ -46,6 +46,8 @@ def read_tracks(
 
     given = [path] if isinstance(path, str | os.PathLike) else list(path)
     paths = [Path(each).expanduser() for each in given]
+    if not paths:
+        raise ValueError("The list of files is empty.")
     parts, skipped = {}, []
     for source, file in _sources(paths).items():
         try:
@@ -63,9 +65,12 @@ def read_tracks(
     return _combine(parts, name, skipped)
 
 
-def _pixel(pixel_size: float | Sequence[float]) -> np.ndarray:
+def _pixel(pixel_size: float | Sequence[float] | str) -> np.ndarray:
+    sizes = pixel_size
+    if isinstance(pixel_size, str) and pixel_size.count(",") == 2:  # one may be a decimal comma
+        sizes = pixel_size.strip("()[] ").split(",")  # type: ignore[assignment]
     try:
-        pixel = np.atleast_1d(np.array(pixel_size, float))
+        pixel = np.atleast_1d(np.array(sizes, float))
     except (TypeError, ValueError):
         pixel = np.array([])
     if pixel.shape not in ((1,), (2,), (3,)) or not (np.isfinite(pixel) & (pixel > 0)).all():

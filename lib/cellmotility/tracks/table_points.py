@@ -221,7 +221,7 @@ def _keep_points(
         x, y = odd[found["x"]], odd[found["y"]]
         if (again := x == header.cells[found["x"]]).any():
             raise header.error(x, again.idxmax(), "starts a second table: save each on its own")
-        remark = ~finite.any(axis=1)
+        remark = pd.Series(np.isnan([v[~keep] for v in values.values()]).all(axis=0), odd.index)
         untracked = ~remark & (track[~keep] < 0)
         unplaced = ~remark & ~untracked & x.isna() & y.isna()
         unplaced &= "frame" in values or "time" in values  # or else its gap would close
@@ -306,6 +306,8 @@ def _frames(
             if bad.any():
                 raise header.error(cells["frame"], cells["frame"].index[bad.argmax()], problem)
         frames = frames.astype(np.int64)
+    if "time" in cells and (endless := cells["time"].eq(np.inf) | cells["time"].eq(-np.inf)).any():
+        raise header.error(cells["time"], endless.idxmax(), "is not a finite number")
     if "interval" in cells:
         return frames, Stated(float(header.numbers(cells["interval"]).min()), "as the file states")
     if "time" not in cells or not time_scale(unit):

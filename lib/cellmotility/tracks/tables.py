@@ -116,17 +116,30 @@ class Header:
                 f"Row {first + 1 + extra.argmax()} has more cells than the header has names. "
                 "Name every column; with decimal commas, separate cells by semicolons."
             )
-        if len(text) < len(missing) and self._stops_short():
-            raise ValueError(f"Row {first + len(table)} stops short: the file is truncated.")
+        self._check_whole(first + len(table), numeric=len(text) < len(missing))
         return table[list(missing)]
 
-    def _stops_short(self) -> bool:
-        """Whether the last line has no ending, some numbers, and fewer cells than those before."""
-        with open_text(self.path) as file:
-            file.buffer.seek(max(self.path.stat().st_size - 2**13, 0))
-            *before, last = (line.split(self.separator) for line in file.read().split("\n"))
-        widths = [len(cells) for cells in before[1:][-20:] if len(cells) > 1]
-        return any(map(is_number, last)) and len(last) < min(widths, default=0)
+    def _check_whole(self, rows: int, numeric: bool) -> None:
+        """Refuse the damage that pandas would read past, losing rows without a word."""
+        quoted, tail = False, b""
+        with self.path.open("rb") as file:
+            while chunk := file.read(2**18):
+                if b"\0" in chunk:
+                    raise ValueError("The file is damaged: it turns from text to binary.")
+                quoted, tail = quoted or b'"' in chunk, tail[-(2**13) :] + chunk[-(2**13) :]
+        lines = re.split(r"\r\n?|\n", tail.decode(errors="replace"))[1:][-20:] or [""]
+        *before, last = (line.split(self.separator) for line in lines)  # `last` has no line end
+        narrowest = min((len(cells) for cells in before if len(cells) > 1), default=0)
+        if numeric and len(last) < narrowest and any(map(is_number, last)):
+            raise ValueError(f"Row {rows} stops short: the file is truncated.")
+        with open_text(self.path) as text:
+            if not quoted or sum(1 for _ in text) == rows:
+                return
+            text.seek(0)
+            for row, cells in enumerate(_records(text, self.separator), 1):
+                inside = [line for cell in cells for line in cell.split("\n")[1:]]
+                if any(line.count(self.separator) >= len(self.cells) - 1 > 2 for line in inside):
+                    raise ValueError(f"Row {row} opens a quotation mark that swallows later rows.")
 
     def numbers(self, cells: pd.Series) -> pd.Series:
         """A column of `read` as numbers, with NaN for what is none."""
@@ -152,7 +165,10 @@ class Header:
 
 
 def _records(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    except csv.Error:
+        raise ValueError("A cell runs on and on: a quotation mark is not closed.") from None
 
 
 def _as_typed(cell: Any) -> str:

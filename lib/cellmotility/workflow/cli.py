@@ -83,9 +83,15 @@ def inspect(
     files: Annotated[list[Path], Argument(help="Exports of a tracker, or folders of them.")],
     frame_interval: Annotated[str | None, Option(help='Such as "20 s" or "3 min".')] = None,
     pixel_size: Annotated[str | None, Option(help="µm a pixel: one number, or x,y,z.")] = None,
+    sheet: Annotated[str | None, Option(help="A workbook's sheet.")] = None,
+    column: Annotated[list[str] | None, Option(help="Such as track=Cell. Repeatable.")] = None,
+    label: Annotated[list[str] | None, Option(help="A column to keep. Repeatable.")] = None,
 ) -> None:
     """Show what is read from a file, what is converted and what is left out."""
     with plain_errors():
         import cellmotility as cm
 
-        print(cm.read_tracks(files, frame_interval=frame_interval, pixel_size=pixel_size))  # type: ignore[arg-type]
+        if any("=" not in pair for pair in column or ()):
+            raise ValueError("Write --column as ROLE=NAME, such as track=Cell.")
+        columns = dict(pair.split("=", 1) for pair in column or ())
+        print(cm.read_tracks(files, frame_interval, pixel_size, sheet, columns, label or ()))
