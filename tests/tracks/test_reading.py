@@ -84,6 +84,18 @@ def test_an_interval_that_is_not_round_is_kept(save):
 def test_dates_are_no_frames_and_frames_are_no_stamps(save):
     assert cm.read_tracks(stamped(save, 1.7e9 + np.arange(3) * 30)).frames.tolist() == [0, 1, 2]
     assert cm.read_tracks(stamped(save, [0, 2, 4], "frame"), 1).frames.tolist() == [0, 2, 4]
+    sparse = [0, 1, 4, 7, 10, 13, 16]
+    assert cm.read_tracks(stamped(save, sparse, ""), 1).frames.tolist() == sparse
+
+
+def test_old_mac_line_ends_before_an_empty_cell(save):
+    tracks = cm.read_tracks(save("note,track,frame,x,y\r,1,0,2,3\r,1,1,4,5\r"), 1)
+    assert tracks.positions.tolist() == [[2, 3], [4, 5]]
+
+
+def test_trackmate_lineages_may_start_as_several_cells(save):
+    rows = "".join(f"0,{frame},{x},0\n" for frame in range(3) for x in (1, 2))
+    assert len(cm.read_tracks(save("TRACK_ID,FRAME,POSITION_X,POSITION_Y\n" + rows), 1, 1)) == 6
 
 
 @pytest.mark.parametrize(
