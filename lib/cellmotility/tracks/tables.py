@@ -87,15 +87,15 @@ class Header:
         try:
             with open_text(self.path) as file, warnings.catch_warnings():
                 list(islice(_records(iter(file.readline, ""), self.separator), first))
-                # pandas spreads a path over cores, but miscounts some rows that it must skip.
-                simple = first == 1 and file.newlines in ("\n", "\r\n")
+                # pandas spreads a path over cores, but its `skiprows` is slow and miscounts.
+                simple = first == 1 and not spare and file.newlines in ("\n", "\r\n")
                 warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # see `numbers`
                 warnings.simplefilter("error", pd.errors.ParserWarning)
                 table = pd.read_csv(
                     self.path if simple else file,
                     sep=self.separator,
                     decimal="," if commas else ".",
-                    skiprows=int(simple),
+                    header=0 if simple else None,
                     names=range(width + spare),
                     dtype=kinds | dict.fromkeys(text, str),
                     na_values=missing,
