@@ -57,7 +57,7 @@ class CurveCollapse(Result):
         return self.distance * minutes(unit) ** self.betas
 
     def paper_beta(self, unit: Time = "1 min") -> float:
-        """The minimum of `paper_form`, or NaN if it has none."""
+        """The lowest dip in `paper_form`, which may fall further at an end. NaN if it has none."""
         return _minimum(self.paper_form(unit))
 
     def to_frame(self) -> pd.DataFrame:

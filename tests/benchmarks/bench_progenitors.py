@@ -1,0 +1,175 @@
+"""The progenitor paper's analyses, beside trackpy, tidynamics, bayesloop, and numpy with scipy."""
+
+import sys
+import tracemalloc
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from harness import Row, cores, race, seconds
+from scipy import stats
+
+import cellmotility as cm
+from cellmotility.models.processes import autoregressive_walk
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+import progenitor_twins as twins
+
+LAGS = [1, 2, 5, 10, 20, 40]
+
+
+def walks(count, frames):
+    """Persistent 3D tracks whose cells differ in speed."""
+    tracks = autoregressive_walk(np.full(frames - 1, 0.7), 1, count)
+    speeds = np.random.default_rng(0).lognormal(0, 0.4, count).repeat(frames)[:, None]
+    return replace(tracks, positions=tracks.positions * speeds)
+
+
+def tamsd_rows():
+    import tidynamics
+    import trackpy
+
+    tracks = walks(2000, 150)
+    table = tracks.to_frame().rename(columns={"track": "particle"})
+    arrays = tracks.positions.reshape(2000, 150, 3)
+
+    def by_trackpy(table=table):
+        with warnings.catch_warnings(action="ignore"):
+            return trackpy.imsd(table, 1, 1, 149, pos_columns=list("xyz"))
+
+    work, ours = "TAMSD, 2000 × 150, all lags", lambda: cm.tamsd(tracks, 149)
+    yield race(work, ours, "trackpy", by_trackpy, "300")
+    yield race(work, ours, "tidynamics", lambda: [tidynamics.msd(r) for r in arrays], "50")
+    holed = table[:30_000].sample(frac=0.98, random_state=0).sort_index()
+    gapped = cm.Tracks.from_frame(holed.rename(columns={"particle": "track"}), 1)
+    work = "TAMSD, 200 × 150 with 2% of points missing"
+    yield race(work, lambda: cm.tamsd(gapped, 149), "trackpy", lambda: by_trackpy(holed), "2")
+    r = np.random.default_rng(0).normal(size=(10**6, 3)).cumsum(axis=0)
+    one = cm.Tracks.from_array(r[None], 1)
+    work, ours = "TAMSD, one track of 10⁶ frames, all lags", lambda: cm.tamsd(one, 10**6 - 1)
+    yield race(work, ours, "tidynamics", lambda: tidynamics.msd(r), "2")
+
+
+def filter_rows():
+    import bayesloop as bl
+
+    track = walks(1, 150)
+    a_max = cm.superstatistics(track).a_max
+    sd = np.sqrt(2) / 201  # that of a 5-cell box, as a share of the range; bayesloop has no box
+    blur = (
+        bl.tm.GaussianRandomWalk("sq", 2 * sd, target="q"),
+        bl.tm.GaussianRandomWalk("sa", a_max * sd, target="a"),
+    )
+    for name, radius, transitions in ("floor and blur", 2, blur), ("floor only", 0, ()):
+        study = twins.bayesloop_study(track, 1e-7, a_max, *transitions)
+        yield race(
+            f"the filter, 200 × 200, 150 frames, {name}",
+            lambda radius=radius: cm.superstatistics(track, 1e-7, radius, a_max),
+            "bayesloop",
+            lambda study=study: study.fit(silent=True),
+            "40",
+        )
+
+
+def plain_rows():
+    tracks, few = walks(300, 100), walks(30, 100)
+    arrays, model = tracks.positions.reshape(300, 100, 3), cm.run_and_tumble(tracks, 7)
+
+    def plain_g():
+        squares = [((arrays[:, k:] - arrays[:, :-k]) ** 2).sum(axis=2) for k in range(1, 51)]
+        return [0.6 * (s**2).mean(axis=1) / s.mean(axis=1) ** 2 - 1 for s in squares]
+
+    def plain_laws():
+        return [stats.gennorm.fit(tracks.displacements(k)[0][:, 0], floc=0) for k in LAGS]
+
+    def plain_interval():
+        values, rng = cm.tamsd(tracks, 50).per_track, np.random.default_rng(0)
+        means = [values[rng.integers(300, size=300)].mean(axis=0) for _ in range(1000)]
+        return np.polyfit(np.log(np.arange(1, 51)), np.log(means).T, 1)[0]
+
+    def plain_tails():
+        runs, rng = model.runs, np.random.default_rng(0)
+        start = np.quantile(runs.length, 0.75)
+        by_track = [x[x > start] / start for x in np.split(runs.length, runs.counts.cumsum()[:-1])]
+        for _ in range(1000):
+            x = np.concatenate([by_track[i] for i in rng.integers(300, size=300)])
+            yield np.log((x - 1).mean() / np.log(x).mean()) - np.log(x).mean()
+
+    for work, ours, plain, target in [
+        (
+            "β, 30 tracks: 1501 values against scipy's 51",
+            lambda: cm.curve_collapse(few, LAGS),
+            lambda: twins.collapse_distances(few, LAGS, np.linspace(0.5, 1, 51)),
+            "10",
+        ),
+        ("generalised Gaussians", lambda: cm.displacement_laws(tracks, LAGS), plain_laws, "2"),
+        ("G", lambda: cm.non_gaussianity(tracks, 50), plain_g, "2"),
+        ("α with 1000 resamples", lambda: cm.tamsd(tracks, 50).fit(), plain_interval, "2"),
+        (
+            "tails with 1000 resamples",
+            lambda: cm.compare_tails(model.runs.length, model.runs.owner),
+            lambda: list(plain_tails()),
+            "2",
+        ),
+        (
+            "coarse-graining",
+            lambda: cm.coarse_grain(tracks, 7),
+            lambda: [twins.corners(r, 7) for r in arrays],
+            "2",
+        ),
+        (
+            "run and tumble, 300 × 10,000 frames",
+            lambda: model.simulate(10_000),
+            lambda: twins.run_and_tumble(model, 10_000, 0),
+            "2",
+        ),
+    ]:
+        yield race(work, ours, "numpy and scipy", plain, target)
+
+
+def peak_memory(function):
+    tracemalloc.start()
+    function()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def scaling_rows():
+    for work, (count, frames), function in [
+        ("TAMSD", (1000, 200), lambda t: cm.tamsd(t, 50)),
+        ("β", (100, 200), lambda t: cm.curve_collapse(t, LAGS)),
+        ("generalised Gaussians", (100, 200), lambda t: cm.displacement_laws(t, LAGS)),
+        ("G", (200, 200), lambda t: cm.non_gaussianity(t, 50)),
+        ("run and tumble", (100, 200), lambda t: cm.run_and_tumble(t, 7).simulate(1000)),
+        ("the filter", (4, 150), lambda t: cm.superstatistics(t, 1e-7, 2)),
+    ]:
+        sizes = [(count, frames), (10 * count, frames), (count, 10 * frames)]
+        calls = [lambda t=walks(*size), f=function: f(t) for size in sizes]  # noqa: B008
+        with cores(1):
+            times, peaks = [seconds(call, 0.2) for call in calls], list(map(peak_memory, calls))
+        for i, what in (1, "tracks"), (2, "frames"):
+            against = f"a tenth of them; memory × {peaks[i] / peaks[0]:.1f}"
+            yield Row(
+                f"{work}, ten times the {what}", times[i], against, times[i] / times[0], "≤ 12"
+            )
+
+
+def two_core_rows():
+    tracks = walks(300, 100)
+    for work, job in [
+        ("the filter, 300 × 100", lambda: cm.superstatistics(tracks, 1e-7, 2)),
+        ("β with 200 resamples", lambda: cm.curve_collapse(tracks, LAGS, bootstraps=200)),
+        ("choosing R", lambda: cm.choose_radius(tracks, 50)),
+    ]:
+        times = []
+        for count in 1, 2:
+            with cores(count):
+                times.append(seconds(job))
+        yield Row(f"{work}, two cores", times[1], "one core", times[0] / times[1], "1.8")
+
+
+def rows():
+    for part in tamsd_rows, filter_rows, plain_rows, scaling_rows, two_core_rows:
+        yield from part()
