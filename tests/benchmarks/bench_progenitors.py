@@ -54,20 +54,20 @@ def tamsd_rows():
 def filter_rows():
     import bayesloop as bl
 
-    track = walks(1, 150)
-    a_max = cm.superstatistics(track).a_max
+    tracks = walks(4, 150)
+    a_max = cm.superstatistics(tracks).a_max
     sd = np.sqrt(2) / 201  # that of a 5-cell box, as a share of the range; bayesloop has no box
     blur = (
         bl.tm.GaussianRandomWalk("sq", 2 * sd, target="q"),
         bl.tm.GaussianRandomWalk("sa", a_max * sd, target="a"),
     )
     for name, radius, transitions in ("floor and blur", 2, blur), ("floor only", 0, ()):
-        study = twins.bayesloop_study(track, 1e-7, a_max, *transitions)
+        studies = [twins.bayesloop_study(tracks[i], 1e-7, a_max, *transitions) for i in range(4)]
         yield race(
-            f"the filter, 200 × 200, 150 frames, {name}",
-            lambda radius=radius: cm.superstatistics(track, 1e-7, radius, a_max),
+            f"the filter, 200 × 200, 4 tracks of 150, {name}",
+            lambda radius=radius: cm.superstatistics(tracks, 1e-7, radius, a_max),
             "bayesloop",
-            lambda study=study: study.fit(silent=True),
+            lambda studies=studies: [study.fit(silent=True) for study in studies],
             "40",
         )
 

@@ -99,9 +99,10 @@ def superstatistics(
     )
     summaries[:, 1] *= data.a_max
     owners = tracks.track_index[data.rows]
-    table = pd.DataFrame({"track": tracks.ids[owners], "t": tracks.times[data.rows]})
+    columns = {"track": tracks.ids[owners], "t": tracks.times[data.rows]}
     for end, suffix in enumerate(["", "_low", "_high"]):
-        table[[f"persistence{suffix}", f"activity{suffix}"]] = summaries[:, :, end]
+        columns[f"persistence{suffix}"], columns[f"activity{suffix}"] = summaries[:, :, end].T
+    table = pd.DataFrame(columns)
     return Superstatistics(
         steps=table,
         average=np.sum([summed for summed, _ in parts], axis=0) / len(table),
@@ -233,8 +234,8 @@ def _smooth(
     data: _Steps, stretches: list[range], settings: grid.Settings, summaries: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """Fill in the summaries of some stretches; return their summed posterior and log evidence."""
-    filtered, space = grid.grids(min(BLOCK, max(map(len, stretches)))), grid.blur_space()
-    prior, behind, summed = grid.grids(3)
+    filtered = grid.grids(min(BLOCK, max(map(len, stretches))), allocate=np.empty)
+    (prior, behind, summed), space = grid.grids(3), grid.blur_space()
     total, log_evidence = np.zeros(summed.shape), 0.0
 
     def forward(block: slice, keep: np.ndarray) -> float:

@@ -1,7 +1,7 @@
 """The forward and backward passes over the grid of persistence q and activity a (Eqs. 21, 22).
 
 Grids are (q, a) in single precision, which doubles the speed and costs about 1e-6 of each value.
-Their rows are padded to whole cache lines. A prior is scaled to a mean of 1 and a likelihood to a
+Their rows are padded to whole cache lines. A prior is scaled to a mean near 1 and a likelihood to a
 peak of 1, so no step, however wild, can underflow a pass.
 
 A step is the row (|v_t|², v_t·v_{t−1}, |v_{t−1}|²), with velocities in units of a_max.
@@ -11,6 +11,7 @@ A step is the row (|v_t|², v_t·v_{t−1}, |v_{t−1}|²), with velocities in u
 # mypy: disable-error-code="assignment, return-value"
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -34,19 +35,20 @@ class Settings(NamedTuple):
     radius: int
 
 
-def grids(*count: int, width: int = PADDED) -> np.ndarray:
-    """Grids of zeros that start on a cache line."""
-    size = math.prod(count) * SIZE * width
-    memory = np.zeros(size + 16, float32)
+def grids(*count: int, allocate: Callable[..., np.ndarray] = np.zeros) -> np.ndarray:
+    """Grids that start on a cache line."""
+    size = math.prod(count) * SIZE * PADDED
+    memory = allocate(size + 16, float32)
     start = -memory.ctypes.data % 64 // 4
-    return memory[start : start + size].reshape(*count, SIZE, width)
+    return memory[start : start + size].reshape(*count, SIZE, PADDED)
 
 
 def blur_space() -> np.ndarray:
-    return grids(width=PADDED + 2 * MAX_RADIUS)
+    """Two flat grids with room for the widest border."""
+    return grids(4).reshape(2, -1)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath=_VECTORISE)
 def forward(
     steps: np.ndarray,
     waits: np.ndarray,
@@ -59,12 +61,15 @@ def forward(
 
     `filtered` takes likelihood × prior for each step, or only for the last if it holds one grid.
     """
-    log_evidence = 0.0
+    log_evidence = mass = 0.0
+    for i in range(SIZE):
+        for j in range(SIZE):
+            mass += prior[i, j]
     for t in range(len(steps)):
         product = filtered[t % len(filtered)]
         total, log_peak = _times_likelihood(steps[t], settings.dims, prior, product)
-        log_evidence += math.log(total / CELLS) + log_peak
-        _wait(product, total, waits[t], settings, space, prior)
+        log_evidence += math.log(total / mass) + log_peak
+        mass = _wait(product, total, waits[t], settings, space, prior)
     return log_evidence
 
 
@@ -84,12 +89,13 @@ def backward(
     Each posterior is added to `summed`, and its means and quartiles go to `summaries`.
     """
     marginals = np.empty((2, SIZE), float32)
+    product = space[1, : SIZE * PADDED].reshape(SIZE, PADDED)  # free until the blur, and in cache
     for t in range(len(steps) - 1, -1, -1):
         _add_posterior(filtered[t], prior, summed, marginals)
         _summarise(marginals[0], Q, summaries[t, 0])
         _summarise(marginals[1], A, summaries[t, 1])
-        total, _ = _times_likelihood(steps[t], settings.dims, prior, filtered[t])
-        _wait(filtered[t], total, waits[t], settings, space, prior)
+        total, _ = _times_likelihood(steps[t], settings.dims, prior, product)
+        _wait(product, total, waits[t], settings, space, prior)
 
 
 @njit(cache=True, nogil=True, fastmath=_VECTORISE, error_model="numpy")
@@ -108,17 +114,18 @@ def _times_likelihood(
     for j in range(SIZE):
         at_best_q[j] = -dims * _LOG2_A[j] - least * _HALF_PRECISION[j]
         peak = max(peak, at_best_q[j])
-    line = np.empty((2, SIZE), float32)
+    lines = np.zeros((3, PADDED), float32)
     for j in range(SIZE):
-        line[0, j], line[1, j] = at_best_q[j] - peak, _HALF_PRECISION[j]
-    total = 0.0
+        lines[0, j], lines[1, j] = at_best_q[j] - peak, _HALF_PRECISION[j]
     for i in range(SIZE):
-        excess, row = float32(squares[i] - least), float32(0)
-        for j in range(SIZE):
-            value = prior[i, j] * _exp2(line[0, j] - excess * line[1, j])
+        excess = float32(squares[i] - least)
+        for j in range(PADDED):
+            value = prior[i, j] * _exp2(lines[0, j] - excess * lines[1, j])
             product[i, j] = value
-            row += value
-        total += row
+            lines[2, j] += value
+    total = 0.0
+    for j in range(SIZE):
+        total += lines[2, j]
     return total, peak * math.log(2) - dims / 2 * math.log(2 * math.pi)
 
 
@@ -142,54 +149,59 @@ def _wait(
     settings: Settings,
     space: np.ndarray,
     prior: np.ndarray,
-) -> None:
-    """The transform K, once a frame: normalise, floor at p_min, blur by a mirrored box, normalise.
+) -> float:
+    """The transform K, once a frame: normalise, floor at p_min, and blur. Returns the new sum.
 
-    The box is summed five cells at a time, along q and then along a. A running sum would lose
-    the floor to rounding.
+    To blur, the floored grid is laid in `space` inside a border that mirrors it, `radius` wide.
     """
-    radius = settings.radius
+    radius, floor = settings.radius, float32(settings.p_min * CELLS)
+    result, framed, blurred = prior.reshape(-1), space[0], space[1]
+    floored, width = framed if radius else result, (SIZE + 2 * radius + 15) // 16 * 16
+    corner = radius * width + 16 if radius else 0
     for _ in range(frames):
-        floor, total = float32(settings.p_min * total), 0.0
-        for first in range(-radius, radius + 1, 5):
-            w1, w2, w3, w4 = _in_box(first, radius)
-            carry, total = float32(first > -radius), 0.0
-            for i in range(SIZE):
-                i0, i1, i2 = _mirror(i + first), _mirror(i + first + 1), _mirror(i + first + 2)
-                i3, i4, row = _mirror(i + first + 3), _mirror(i + first + 4), float32(0)
-                for j in range(SIZE):
-                    value = carry * space[i, j + MAX_RADIUS] + max(source[i0, j], floor)
-                    value += w1 * max(source[i1, j], floor) + w2 * max(source[i2, j], floor)
-                    value += w3 * max(source[i3, j], floor) + w4 * max(source[i4, j], floor)
-                    space[i, j + MAX_RADIUS] = value
-                    row += value
-                total += row
-        for k in range(radius):
-            for i in range(SIZE):
-                space[i, uint64(MAX_RADIUS - 1 - k)] = space[i, MAX_RADIUS + k]
-                space[i, MAX_RADIUS + SIZE + k] = space[i, uint64(MAX_RADIUS + SIZE - 1 - k)]
-        scale = float32(CELLS / (total * (2 * radius + 1)))
-        for first in range(-radius, radius + 1, 5):
-            w1, w2, w3, w4 = _in_box(first, radius)
-            carry, at = float32(first > -radius), MAX_RADIUS + first
-            for i in range(SIZE):
-                for j in range(SIZE):
-                    value = space[i, uint64(at + j)] + w1 * space[i, uint64(at + j + 1)]
-                    value += w2 * space[i, uint64(at + j + 2)] + w3 * space[i, uint64(at + j + 3)]
-                    value += w4 * space[i, uint64(at + j + 4)]
-                    prior[i, j] = carry * prior[i, j] + scale * value
-        source, total = prior, float(CELLS)
+        scale, total = float32(CELLS / total / (2 * radius + 1) ** 2), 0.0
+        least = float32(floor / (2 * radius + 1) ** 2)
+        for i in range(SIZE):
+            row, at = float32(0), corner + i * width
+            for j in range(SIZE):
+                value = max(source[i, j] * scale, least)
+                floored[uint64(at + j)] = value
+                row += value
+            total += row * (2 * radius + 1) ** 2
+        source = prior
+        if radius:
+            top, bottom = corner - radius, corner - radius + SIZE * width
+            for k in range(radius):
+                _box(framed, top + k * width, 0, 0, width, framed, top - (k + 1) * width)
+                _box(framed, bottom - (k + 1) * width, 0, 0, width, framed, bottom + k * width)
+            _box(framed, corner - 16, width, radius, SIZE * width + 16, blurred, 0)
+            rows = SIZE if width == PADDED else 1  # one long loop is faster, where the rows line up
+            for at in range(16, 16 + SIZE * width, width):
+                for k in range(radius):
+                    blurred[uint64(at - 1 - k)] = blurred[uint64(at + k)]
+                    blurred[uint64(at + SIZE + k)] = blurred[uint64(at + SIZE - 1 - k)]
+            for i in range(0, SIZE, rows):
+                _box(blurred, 16 + i * width, 1, radius, rows * PADDED, result, i * PADDED)
+    return total
 
 
-@njit(cache=True, nogil=True)
-def _in_box(first: int, radius: int) -> tuple[float, float, float, float]:
-    left = radius - first
-    return float32(left >= 1), float32(left >= 2), float32(left >= 3), float32(left >= 4)
+@njit(cache=True, nogil=True, fastmath=_VECTORISE)
+def _box(
+    source: np.ndarray, start: int, step: int, radius: int, count: int, target: np.ndarray, to: int
+) -> None:
+    """target[to + j] = Σ source[start + j + k × step] over |k| ≤ radius, five terms at a time.
 
-
-@njit(cache=True, nogil=True)
-def _mirror(i: int) -> int:
-    return uint64(min(max(i, -1 - i), 2 * SIZE - 1 - i))
+    A running sum would be quicker for a wide box, but would lose the floor to rounding.
+    """
+    for k in range(-radius, radius + 1, 5):
+        w1, w2 = float32(k + 1 <= radius), float32(k + 2 <= radius)
+        w3, w4 = float32(k + 3 <= radius), float32(k + 4 <= radius)
+        carry, at = float32(k > -radius), start + k * step
+        for j in range(count):
+            value = carry * target[uint64(to + j)] + source[uint64(at + j)]
+            value += w1 * source[uint64(at + j + step)] + w2 * source[uint64(at + j + 2 * step)]
+            value += w3 * source[uint64(at + j + 3 * step)] + w4 * source[uint64(at + j + 4 * step)]
+            target[uint64(to + j)] = value
 
 
 @njit(cache=True, nogil=True, fastmath=_VECTORISE, error_model="numpy")
@@ -208,7 +220,7 @@ def _add_posterior(
         total += row
     scale = float32(1 / total)
     for i in range(SIZE):
-        for j in range(SIZE):
+        for j in range(PADDED):
             summed[i, j] += filtered[i, j] * prior[i, j] * scale
 
 

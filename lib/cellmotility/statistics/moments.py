@@ -13,7 +13,7 @@ from cellmotility.tracks.core import Tracks
 
 LONGEST_BLOCKED = 10_001
 """The autocorrelation loses digits as (points / lag)², so longer tracks do without it."""
-EXACT_LAGS = 32
+EXACT_LAGS = 16
 """For the same reason, these first lags of a track that goes by FFT go pair by pair."""
 BY_PAIRS, BY_BLOCKS, BY_FFT = range(3)
 Four = tuple[float, float, float, float]
@@ -75,12 +75,20 @@ def _fft_sums(track: Tracks, lags: int) -> tuple[np.ndarray, np.ndarray]:
         spread[frames] = values
         return rfft(spread)
 
-    present = spectrum(1.0)
-    power = (spectrum(np.einsum("ij,ij->i", centred, centred)) * present.conj()).real
-    power = power - sum(np.abs(spectrum(axis)) ** 2 for axis in centred.T)
+    def correlation(power: np.ndarray) -> np.ndarray:
+        return irfft(power, size)[1 : reach + 1]
+
+    squares = np.einsum("ij,ij->i", centred, centred)
+    power = sum(np.abs(spectrum(axis)) ** 2 for axis in centred.T)
     sums, pairs = np.zeros((2, lags))
-    sums[:reach] = 2 * irfft(power, size)[1 : reach + 1]
-    pairs[:reach] = irfft(np.abs(present) ** 2, size)[1 : reach + 1].round()
+    if track.missing_frames[0]:
+        present = spectrum(1.0)
+        sums[:reach] = 2 * correlation((spectrum(squares) * present.conj()).real - power)
+        pairs[:reach] = correlation(np.abs(present) ** 2).round()
+    else:
+        ends = 2 * squares.sum() - np.cumsum(squares[:reach] + squares[::-1][:reach])
+        sums[:reach] = ends - 2 * correlation(power)
+        pairs[:reach] = len(frames) - np.arange(1, reach + 1)
     exact = np.zeros((min(lags, EXACT_LAGS), 3))
     _pair_sums(track.positions, track.frames, exact)
     sums[: len(exact)] = exact[:, 1]
@@ -98,10 +106,11 @@ def _mean_squares(
 ) -> None:
     lags = means.shape[1]
     sums, pairs, by_pairs = np.empty(lags), np.empty(lags), np.empty((lags, 3))
+    space = np.zeros((3, 3 * min(offsets[-1] - offsets[0], LONGEST_BLOCKED) + 80))
     for track in range(len(method)):
         rows = slice(offsets[track], offsets[track + 1])
         if method[track] == BY_BLOCKS:
-            _block_sums(positions[rows], sums, pairs)
+            _block_sums(positions[rows], space, sums, pairs)
         elif method[track] == BY_PAIRS:
             by_pairs[:] = 0
             _pair_sums(positions[rows], frames[rows], by_pairs)
@@ -143,7 +152,9 @@ def _pair_sums(positions: np.ndarray, frames: np.ndarray, sums: np.ndarray) -> N
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def _block_sums(positions: np.ndarray, sums: np.ndarray, pairs: np.ndarray) -> None:
+def _block_sums(
+    positions: np.ndarray, space: np.ndarray, sums: np.ndarray, pairs: np.ndarray
+) -> None:
     """Σ|δr|² and the number of pairs for one track with no gaps.
 
     Four earlier points against four later ones, four frames apart, give sixteen lags for eight
@@ -151,19 +162,23 @@ def _block_sums(positions: np.ndarray, sums: np.ndarray, pairs: np.ndarray) -> N
     """
     points, d = positions.shape
     reach = min(len(sums), points - 1)
-    r = np.zeros((points + 20) * d + 16)
-    squares = np.empty(points + 1)  # the running sum of |r|²
+    r, squares, products = space[0], space[1], space[2]  # squares is the running sum of |r|²
+    r[(points + 3) * d : (points + 20) * d + 16] = 0
     squares[0] = total = 0.0
+    middle = positions[points // 2]  # the origin, which keeps the products small
+    x, y, z = middle[0], middle[min(1, d - 1)], middle[d - 1]
     for i in range(points):
-        square = 0.0
-        for axis in range(3):
-            if axis < d:
-                value = positions[i, axis] - positions[points // 2, axis]
-                r[uint64((i + 3) * d + axis)] = value
-                square += value * value
+        at = uint64((i + 3) * d)
+        r[at] = value = positions[i, 0] - x
+        square = value * value
+        if d > 1:
+            r[at + uint64(1)] = value = positions[i, 1] - y
+            square += value * value
+        if d > 2:
+            r[at + uint64(2)] = value = positions[i, 2] - z
+            square += value * value
         total += square
         squares[i + 1] = total
-    products = np.empty(reach + 16)
     for first in range(0, reach, 16):
         s0 = s1 = s2 = s3 = (0.0, 0.0, 0.0, 0.0)
         later = (first + 4) * d
