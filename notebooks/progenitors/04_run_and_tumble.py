@@ -128,4 +128,5 @@ verdict("No Lévy walk", all(tail.verdict == "not heavy" for tail in tails.value
 #
 # Run lengths hardly vary, since $R$ sets them. What tells cells apart is how long a run takes and
 # how sharply they turn. The test of tails speaks only for the lengths that were seen: no flight can
-# outlast its track, or leave the field of view.
+# outlast its track, or leave the field of view. With few long flights the test stays undecided,
+# which supports neither side.

@@ -118,6 +118,12 @@ def test_a_wild_step_spoils_neither_the_pass_nor_the_grid():
     assert_allclose(after.steps.activity[:90], before.steps.activity[:90], rtol=0.02)
 
 
+def test_a_stray_point_in_a_short_track_does_not_set_a_max():
+    clean = short_track(2)
+    stray = replace(clean, positions=clean.positions + 1e3 * (clean.frames == 6)[:, None])
+    assert cm.superstatistics(stray).a_max == cm.superstatistics(clean).a_max
+
+
 def test_memory_does_not_grow_with_a_grid_for_each_track():
     peaks = []
     for count in 20, 400:

@@ -180,13 +180,14 @@ def _check(p_min: float | None, radius: int | None) -> None:
 def _enough_activity(squares: np.ndarray) -> float:
     """A step's own best a is at most |v| / √d, as q = 0 is allowed. This clears them all.
 
-    A jump of over five times the 99th percentile is a tracking error, and is not waited for:
+    A jump of over five times the 99th percentile is taken for a tracking error, and left out:
     it would squeeze every real step into the first cells of the grid.
     """
-    needed = np.sqrt(squares[squares > 0])
+    needed = np.sort(np.sqrt(squares[squares > 0]))
     if not len(needed):
         raise ValueError("Nothing moves, so there is no activity to infer.")
-    return 1.25 * needed[needed <= 5 * np.quantile(needed, 0.99, method="lower")].max()
+    suspects = max(len(needed) // 100, min(len(needed) // 10, 2))  # one stray point is two jumps
+    return 1.25 * needed[needed <= 5 * needed[-1 - suspects]].max()
 
 
 def _share(stretches: list[range]) -> list[list[range]]:

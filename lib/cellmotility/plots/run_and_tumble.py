@@ -31,14 +31,14 @@ def coarse_track(track: Tracks, runs: Runs, ax: Axes, circles: bool = False) -> 
 def scaled_law(model: RunAndTumble, quantity: str, ax: Axes) -> Axes:
     """The pooled law of a "length", "time" or "turn" over its cell's mean; inset, those means."""
     table = model.to_frame().groupby(["quantity", "kind"])
-    inset = ax.inset_axes((0.62, 0.62, 0.36, 0.34))
+    inset = ax.inset_axes((0.6, 0.72, 0.38, 0.26))
     for panel, kind, color in (ax, "scaled", BLUE), (inset, "mean", ORANGE):
         bins = table.get_group((quantity, kind))
         panel.stairs(bins.density, [0, *bins.right], fill=True, color=color)
     inset.set_xlabel(f"cell's mean ({UNITS[quantity]})", fontsize=7, labelpad=1)
     inset.set_yticks([])
     inset.tick_params(labelsize=7)
-    ax.margins(y=0.3)
+    ax.margins(y=0.75)
     ax.set(xlabel=f"{quantity} / the cell's mean", ylabel="probability density")
     return ax
 
