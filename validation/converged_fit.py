@@ -1,4 +1,4 @@
-"""Three checks of the converged fit: `uv run validation/converged_fit.py [seeds|direct|recovery]`."""
+"""Checks of the converged fit: `uv run validation/converged_fit.py [seeds|direct|recovery]`."""
 
 import sys
 
@@ -17,9 +17,8 @@ def seeds():
     summary = by_model.log_evidence.agg(["mean", "std"]).assign(
         reported=by_model.standard_error.mean()
     )
-    print(
-        f"Root mean square of sd / reported error: {np.sqrt(((summary['std'] / summary.reported) ** 2).mean()):.2f}"
-    )
+    ratio = np.sqrt(((summary["std"] / summary.reported) ** 2).mean())
+    print(f"Root mean square of sd / reported error: {ratio:.2f}")
     return summary
 
 

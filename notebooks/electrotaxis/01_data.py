@@ -22,8 +22,8 @@ import pandas as pd
 
 import cellmotility as cm
 from cellmotility.plots import electrotaxis as plot
-from cellmotility.plots.electrotaxis import common_origin
 from cellmotility.plots.style import panels
+from cellmotility.plots.tracks import from_origin
 from cellmotility.statistics.steps import direction_autocorrelation, step_length_densities
 from cellmotility.workflow.electrotaxis import DATA_NAME
 from cellmotility.workflow.run import Run
@@ -42,7 +42,7 @@ sets = {f"control, {k}": v for k, v in control.items()} | {
 }
 figure, axes = panels(1, 4, (2.6, 2.7), sharex=True, sharey=True)
 for ax, (title, tracks) in zip(axes, sets.items(), strict=True):
-    common_origin(tracks, ax).set_title(title)
+    from_origin(tracks, ax).set_title(title)
 counts = pd.DataFrame({"data": list(sets), "cells": [len(tracks) for tracks in sets.values()]})
 run.save_figure(
     figure, "tracks", counts, "All four sets of tracks, from a common origin.", DATA_NAME

@@ -24,8 +24,8 @@ from cellmotility.inference.smc import Schedule, smc
 from cellmotility.models.electrotaxis import Protocol, polarisation
 from cellmotility.models.electrotaxis.prediction import predict_tracks
 from cellmotility.plots import posteriors as plot
-from cellmotility.plots.electrotaxis import common_origin
 from cellmotility.plots.style import panels, same_limits
+from cellmotility.plots.tracks import from_origin
 from cellmotility.statistics.density import densities
 from cellmotility.workflow import electrotaxis as paper
 from cellmotility.workflow.run import Run
@@ -43,7 +43,7 @@ run
 #
 # as $T$ climbs from 0 to 1. Each round does three things:
 #
-# 1. It raises $T$ until the effective sample size, $(\sum W_i)^2 / \sum W_i^2$, has fallen by a fifth.
+# 1. It raises $T$ until the effective sample size, $(\sum W)^2 / \sum W^2$, has fallen by a fifth.
 # 2. It resamples the particles if that size is below $N/3$.
 # 3. It moves each particle by one Metropolis step.
 #
@@ -92,8 +92,8 @@ simulated = predict_tracks(posterior, Protocol(), len(observed), seed)
 
 figure, axes = panels(2, 4, (2.7, 2.6))
 plot.marginals(numbers, axes[[0, 1, 2, 4, 5, 6]])
-common_origin(observed, axes[3]).set_title("observed, replicate 1")
-common_origin(simulated, axes[7]).set_title("simulated")
+from_origin(observed, axes[3]).set_title("observed, replicate 1")
+from_origin(simulated, axes[7]).set_title("simulated")
 same_limits(axes[[3, 7]])
 caption = (
     "The control posterior, what it implies for polarisation, and observed and simulated tracks."

@@ -23,8 +23,8 @@ from cellmotility.models.electrotaxis import MODELS, PAPER_FIELD, Protocol, Rank
 from cellmotility.models.electrotaxis.prediction import predict_tracks
 from cellmotility.models.electrotaxis.summaries import within
 from cellmotility.plots import posteriors as plot
-from cellmotility.plots.electrotaxis import common_origin
 from cellmotility.plots.style import panels, same_limits
+from cellmotility.plots.tracks import from_origin
 from cellmotility.statistics.density import densities
 from cellmotility.workflow import electrotaxis as paper
 from cellmotility.workflow.run import Run
@@ -97,7 +97,7 @@ shown = {
 figure, axes = panels(2, 4, (2.7, 2.6))
 plot.marginals(numbers, axes[:4])
 for ax, (title, tracks) in zip(axes[4:], shown.items(), strict=True):
-    common_origin(tracks, ax).set_title(title)
+    from_origin(tracks, ax).set_title(title)
 same_limits(axes[4:6])
 same_limits(axes[6:])
 caption = "The posterior of model {4}, and tracks of replicate 1 beside simulated ones."

@@ -28,8 +28,9 @@ from cellmotility.models.electrotaxis.prediction import (
 )
 from cellmotility.models.electrotaxis.summaries import within
 from cellmotility.plots import posteriors as plot
-from cellmotility.plots.electrotaxis import common_origin, mean_paths
+from cellmotility.plots.electrotaxis import mean_paths
 from cellmotility.plots.style import panels, same_limits
+from cellmotility.plots.tracks import from_origin
 from cellmotility.statistics.density import densities
 from cellmotility.workflow import electrotaxis as paper
 from cellmotility.workflow.run import Run
@@ -98,12 +99,12 @@ after = Window(36, 60)
 
 figure, axes = panels(2, 4, (2.7, 2.7))
 plot.predictive(numbers, {"both replicates": seen}, axes[:4])
-common_origin(within(field[0], after), axes[4]).set_title("observed, replicate 1")
-common_origin(within(field[1], after), axes[5]).set_title("observed, replicate 2")
-common_origin(within(many[: len(field[0])], after), axes[6]).set_title("simulated")
+from_origin(within(field[0], after), axes[4]).set_title("observed, replicate 1")
+from_origin(within(field[1], after), axes[5]).set_title("observed, replicate 2")
+from_origin(within(many[: len(field[0])], after), axes[6]).set_title("simulated")
 same_limits(axes[4:7])
 mean_paths(paths, axes[7], PAPER_FIELD.switches).set_ylabel("mean displacement along x (µm)")
-caption = "Predicted against held-out summaries and tracks after the field reverses, and the whole mean path."
+caption = "Predicted and held-out summaries and tracks after the reversal, and the mean path."
 run.save_figure(figure, "fig_5", numbers, caption, paper.DATA_NAME)
 
 # %%

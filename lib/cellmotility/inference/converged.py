@@ -49,7 +49,8 @@ class Problem(Prior, Protocol):
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each sample, the mean and covariance of `count` simulations of each shape.
 
-        Two neighbours with one seed share their random numbers. `refine` scales the care taken.
+        With fewer seeds than shapes, successive shapes share a seed and its random numbers.
+        `refine` scales the care taken.
         """
 
 
@@ -64,7 +65,7 @@ class Accuracy:
     tolerance: float = 0.3
     evidence_error: float = 0.25
     particles: int = 2000
-    max_effort: int = 100_000_000
+    max_effort: int = 30_000_000
 
 
 class Converged(NamedTuple):
@@ -83,7 +84,7 @@ def converge(problem: Problem, accuracy: Accuracy, rng: np.random.Generator) -> 
             refine = 0.4 if error > 30 * accuracy.tolerance else 1.0
             emulated = _Emulated.fit(problem, box, effort, refine, rng)
             path = smc(Target(box, emulated), SCOUT, rng)
-            errors = _errors(emulated, path.points, effort / 2, refine, rng)
+            errors = _errors(emulated, path.points, 2 * effort, refine, rng)
             error = _spread(errors)
             clear = _clear_of_faces(path.points, box, problem.floor)
             stages.append({"simulations": round(effort), "error": error, "clear": clear})
@@ -93,8 +94,8 @@ def converge(problem: Problem, accuracy: Accuracy, rng: np.random.Generator) -> 
                     evidence = _evidence(emulated, box, final, errors, effort, accuracy, rng)
                     return Converged(final, *evidence, pd.DataFrame(stages))
                 path, clear = Path(final, path.rounds, path.clouds), False
-            box = _next_box(path, errors, box, problem.floor)
-            effort *= 2.5 if clear else 1.4
+            box = _next_box(path, errors, box, np.r_[True, emulated.rows.curved], problem.floor)
+            effort *= np.clip(1.3 * (error / accuracy.tolerance) ** 2, 1.6, 3) if clear else 1.4
     cause = f"its error is {error:.2g}, against a tolerance of {accuracy.tolerance:g}"
     if stages and not stages[-1]["clear"]:
         cause = "its posterior keeps moving"
@@ -118,9 +119,10 @@ class _Emulated:
     ) -> "_Emulated":
         shapes = Box(box.low[1:], box.high[1:])
         points = emulator.design(shapes, rng)
-        seeds = rng.integers(2**64, size=len(points), dtype=np.uint64)
+        seeds = rng.integers(2**64, size=len(points) // emulator.GROUP, dtype=np.uint64)
         rows = _jackknife(_simulate(problem, points, seeds, effort / len(points), refine))
-        regular = np.isfinite(rows).all(axis=1)
+        regular = np.isfinite(rows).reshape(len(rows) // emulator.GROUP, -1).all(axis=1)
+        regular = regular.repeat(emulator.GROUP)
         if regular.mean() < 0.5:
             raise ConvergenceError("The simulated summaries have a singular covariance.")
         return cls(problem, emulator.Emulator.fit(shapes, points[regular], rows[regular]))
@@ -171,7 +173,7 @@ def _errors(
 ) -> np.ndarray:
     """Simulated minus emulated log likelihood at posterior draws, in rows that share a seed."""
     points = posterior[rng.choice(len(posterior), 2 * CHECK_PAIRS, replace=False)]
-    seeds = rng.integers(2**64, size=len(points) // together, dtype=np.uint64).repeat(together)
+    seeds = rng.integers(2**64, size=len(points) // together, dtype=np.uint64)
     simulated = _simulate(emulated.problem, points[:, 1:], seeds, effort / len(points), refine)
     direct = _jackknife([emulated.log_likelihood(points, rows) for rows in simulated])
     errors = direct - emulated.log_likelihood(points)
@@ -200,17 +202,20 @@ def _clear_of_faces(points: np.ndarray, box: Box, floor: np.ndarray) -> bool:
     return bool(np.all((needed.low >= box.low) & (needed.high <= box.high)))
 
 
-def _next_box(path: Path, errors: np.ndarray, box: Box, floor: np.ndarray) -> Box:
+def _next_box(
+    path: Path, errors: np.ndarray, box: Box, curved: np.ndarray, floor: np.ndarray
+) -> Box:
     """All that the emulator has not ruled out, given its error, and room around its posterior."""
     noise = errors.mean(axis=1).std() / np.sqrt(len(errors))
     doubt = max(abs(errors.mean()) - noise, 3 * _spread(errors), 4.0)
     cooler = [cloud for cloud in path.clouds if cloud.temperature <= 2 / doubt]
     low, high = _hull(cooler[-1].points) if cooler else (box.low, box.high)
-    room = _padded(_hull(path.points), 0.4, floor)
+    low, high = np.where(curved, low, box.low), np.where(curved, high, box.high)
+    needed, room = (_padded(_hull(path.points), margin, floor) for margin in (0.05, 0.3))
     # A posterior jammed against a face is thin there, so the face moves by the box's own width.
     reach = np.maximum(high - low, box.width / 2) / 2
-    low = np.where(room.low < box.low, box.low - reach, low)
-    high = np.where(room.high > box.high, box.high + reach, high)
+    low = np.where(needed.low < box.low, box.low - reach, low)
+    high = np.where(needed.high > box.high, box.high + reach, high)
     return Box(np.maximum(np.minimum(low, room.low), floor), np.maximum(high, room.high))
 
 
@@ -231,8 +236,8 @@ def _evidence(
     """The emulator's log evidence plus its mean error, measured on a finer simulator."""
     _, log_weights = importance_sample(Target(box, emulated), posterior[:300], 6000, rng)
     estimate, sampler_error = log_mean_weight(log_weights)
-    variance_of_one = checked.mean(axis=1).var() * effort / (4 * CHECK_PAIRS)
-    needed = np.clip(variance_of_one / accuracy.evidence_error**2, 1e5, accuracy.max_effort / 10)
+    variance_of_one = checked.mean(axis=1).var() * effort / CHECK_PAIRS
+    needed = np.clip(variance_of_one / accuracy.evidence_error**2, 1e5, accuracy.max_effort / 4)
     errors = _errors(emulated, posterior, needed, 2.0, rng, together=1)
     simulator_error = errors.std(ddof=1) / np.sqrt(errors.size)
     return estimate + box.log_volume + errors.mean(), float(

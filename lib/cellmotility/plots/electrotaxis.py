@@ -63,11 +63,3 @@ def mean_paths(
     ax.set(xlabel="time (min)", ylabel="mean displacement along the axis (µm)")
     ax.legend()
     return ax
-
-
-def common_origin(tracks, ax: Axes) -> Axes:
-    curves = [p[:, :2] - p[0, :2] for p in np.split(tracks.positions, tracks.offsets[1:-1])]
-    ax.add_collection(LineCollection(curves, colors=BLUE, alpha=0.5, linewidths=0.8))
-    ax.autoscale()
-    ax.set(xlabel="x (µm)", ylabel="y (µm)", aspect="equal")
-    return ax

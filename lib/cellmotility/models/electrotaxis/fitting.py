@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from cellmotility.inference.converged import Accuracy, converge
+from cellmotility.inference.converged import Accuracy, ConvergenceError, converge
 from cellmotility.inference.evidence import importance_sample, log_mean_weight
 from cellmotility.inference.moves import Target
 from cellmotility.inference.posterior import Posterior
@@ -76,8 +76,9 @@ def fit(
         schedule = Schedule(**{key: settings[key] for key in settings if key != "simulations"})
         target = direct_target(study, model, settings["simulations"])
         path = smc(target, schedule, rng, _FIRST_VARIANCES[columns], label=model)
-        _, log_weights = importance_sample(target, path.points, 10 * schedule.particles, rng)
-        log_evidence, error = log_mean_weight(log_weights)
+        log_evidence, error = _noisy_evidence(
+            study, model, path.points, settings["simulations"], seed
+        )
         samples, rounds, status = pd.DataFrame(path.points, columns=names), path.rounds, {}
     else:
         raise ValueError(f"method must be 'converged' or 'algorithm1', not {method!r}.")
@@ -87,24 +88,42 @@ def fit(
     return Posterior(samples, log_evidence, error, rounds, origin | settings, status)
 
 
-def direct_target(study: Study, model: str, simulations: int) -> Target:
-    """The model's prior, and its synthetic likelihood by fresh simulation at every point."""
+def _noisy_evidence(
+    study: Study, model: str, points: np.ndarray, simulations: int, seed: int
+) -> tuple[float, float]:
+    """The paper's importance-sampling estimate, from ten batches of as many draws as particles.
+
+    Each batch has one set of simulated cells, the same for every model. With fresh cells for every
+    draw, the luckiest draw would carry each estimate, and the ranking would be a lottery.
+    """
+    rng = np.random.default_rng([seed, 1])
+    targets = [direct_target(study, model, simulations, cells) for cells in draw_seeds(10, rng)]
+    batches = [importance_sample(target, points, len(points), rng)[1] for target in targets]
+    return log_mean_weight(np.concatenate(batches))
+
+
+def direct_target(
+    study: Study, model: str, simulations: int, seed: np.uint64 | None = None
+) -> Target:
+    """The model's prior and synthetic likelihood: from fresh cells, or always those of one `seed`."""
     columns, prior = model_prior(study, model)
     likelihood = Likelihood(study, simulations)
 
     def log_likelihood(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         rows = np.zeros((len(points), len(NAMES)))
         rows[:, columns] = points
-        return likelihood.of_rows(rows, draw_seeds(len(rows), rng))
+        seeds = draw_seeds(len(rows), rng) if seed is None else np.full(len(rows), seed)
+        return likelihood.of_rows(rows, seeds)
 
     return Target(prior, log_likelihood)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ranking(Result):
-    """Several models' posteriors on the same data, by model name."""
+    """Several models' posteriors on the same data by model name, and any that did not converge."""
 
     posteriors: dict[str, Posterior]
+    failed: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, posteriors: Iterable[Posterior]) -> "Ranking":
@@ -147,9 +166,31 @@ class Ranking(Result):
 
 
 def compare_models(
-    study: Study, models: Iterable[str] = MODELS, client: Any = None, **options: Any
+    study: Study,
+    models: Iterable[str] = MODELS,
+    client: Any = None,
+    allow_failures: bool = False,
+    **options: Any,
 ) -> Ranking:
-    """`fit` each model, on the local cores or on a Dask `client`, with the same result."""
-    jobs = [partial(fit, study, model, **options) for model in models]
+    """`fit` each model, on the local cores or on a Dask `client`, with the same result.
+
+    A model that does not converge is an error, or with `allow_failures` is listed in `failed`.
+    """
+    models = list(models)
+    jobs = [partial(_attempt, study, model, allow_failures, options) for model in models]
     finished = dict(run_jobs(jobs, client, "models"))
-    return Ranking.of(finished[position] for position in range(len(jobs)))
+    posteriors = {model: each for k, model in enumerate(models) if (each := finished[k])}
+    if not posteriors:
+        raise ConvergenceError("No model converged. Check the units and the prior.")
+    return Ranking(posteriors, tuple(model for model in models if model not in posteriors))
+
+
+def _attempt(
+    study: Study, model: str, allow_failure: bool, options: dict[str, Any]
+) -> Posterior | None:
+    try:
+        return fit(study, model, **options)
+    except ConvergenceError as error:
+        if allow_failure:
+            return None
+        raise ConvergenceError(f"Model {model}: {error}") from None

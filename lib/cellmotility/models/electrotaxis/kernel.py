@@ -276,21 +276,21 @@ def moments(
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each row of `thetas`, the mean and covariance (Eqs. S6b, S6c) of `cells` summaries.
 
-    Neighbouring rows with one seed take the same steps, so that they share every random number.
+    With fewer seeds than rows, successive rows share a seed and a step, and so every random number.
     """
-    size = 4 * len(setup.windows)
+    size, together = 4 * len(setup.windows), len(thetas) // len(seeds)
     means, covariances = np.zeros((len(thetas), size)), np.zeros((len(thetas), size, size))
     words, state = np.empty(WORDS, np.uint32), np.empty(STATE, np.float32)
     block, origin = np.empty(size * LANES), np.empty(size)
     for k in range(len(thetas)):
-        if k == 0 or seeds[k] != seeds[k - 1]:
-            rate, twin = 0.0, k
-            while twin < len(seeds) and seeds[twin] == seeds[k]:
-                rate, twin = max(rate, step_rate(thetas[twin], setup)), twin + 1
+        if k % together == 0:
+            rate = 0.0
+            for twin in range(k, k + together):
+                rate = max(rate, step_rate(thetas[twin], setup))
         plan = _plan(thetas[k], setup, rate)
         mean, covariance = means[k], covariances[k]
         for first_cell in range(0, cells, LANES):
-            seed_lanes(words, seeds[k], first_cell)
+            seed_lanes(words, seeds[k // together], first_cell)
             _start(words, state, thetas[k], setup)
             frame, w = -1, 0
             for j in range(len(plan)):

@@ -8,6 +8,7 @@ A cell has a polarity p that wanders in a ring-shaped well, and a velocity that 
 The field u is in units of 200 mV/mm, v in µm/min and D in 1/min. The rest has no unit.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from typing import Literal
@@ -80,7 +81,20 @@ class Field:
             raise ValueError("A field needs one finite vector for each of its switching times.")
         return cls(tuple(rows))
 
-    def at(self, times: np.ndarray) -> np.ndarray:
+    @property
+    def axis(self) -> tuple[float, float]:
+        """The direction of the first field that is on, or else +x."""
+        x, y = next((switch[1:] for switch in self.switches if any(switch[1:])), (1, 0))
+        return x / math.hypot(x, y), y / math.hypot(x, y)
+
+    @property
+    def strongest(self) -> float:
+        return max((math.hypot(x, y) for _, x, y in self.switches), default=0.0)
+
+    def opposite(self) -> "Field":
+        return Field(tuple((time, -x, -y) for time, x, y in self.switches))
+
+    def at(self, times: np.ndarray | float) -> np.ndarray:
         table = np.array([(-np.inf, 0, 0), *self.switches])
         return table[np.searchsorted(table[:, 0], times, side="right") - 1, 1:]
 

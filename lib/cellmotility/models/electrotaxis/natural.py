@@ -51,24 +51,27 @@ def how_determined(samples: pd.DataFrame, upper: pd.Series) -> dict[str, str]:
 class NaturalProblem:
     """One model of a study, as `inference.converged` needs it.
 
-    With ρ the typical polarity, the coordinates are log vρ, b, log D/ρ², γ1/ρ, γ2, γ3 and γ4 ρ.
+    With ρ the typical polarity and s = 1 + γ2 |u| in the strongest field, the coordinates are
+    log vρ, b, log D/ρ², γ1/ρs, γ2, γ3/s and γ4 ρ.
     """
-
-    _POWERS_OF_RHO = np.array([1, 0, -2, -1, 0, 0, 1])
 
     def __init__(self, study: Study, columns: list[int], prior: Box) -> None:
         self.study, self.columns, self.prior = study, columns, prior
         self.samples = [assay.sample for assay in study.assays]
         self.floor = np.array([-np.inf, 1e-3, -np.inf, 0, 0, 0, 0])[columns]
+        self._strongest = max(assay.protocol.field.strongest for assay in study.assays)
         # The step's error, in posterior sds, grows as √cells and falls as 1/refine².
         self._refine = max(1.0, sum(sample.size for sample in self.samples) / 150) ** 0.25
 
-    def _rho_factors(self, delta_w: np.ndarray) -> np.ndarray:
-        rho = typical_polarity(delta_w, self.study.convention)
-        return rho[:, None] ** self._POWERS_OF_RHO[self.columns]
+    def _factors(self, values: np.ndarray) -> np.ndarray:
+        """What multiplies each parameter. It depends on ΔW and γ2 alone, which keep their values."""
+        rho = typical_polarity(values[:, 1], self.study.convention)
+        gamma2 = values[:, self.columns.index(4)] if 4 in self.columns else np.zeros(len(values))
+        one, s = np.ones(len(values)), 1 + gamma2 * self._strongest
+        return np.column_stack([rho, one, rho**-2, 1 / (rho * s), one, 1 / s, rho])[:, self.columns]
 
     def coordinates(self, parameters: np.ndarray) -> np.ndarray:
-        points = parameters * self._rho_factors(parameters[:, 1])
+        points = parameters * self._factors(parameters)
         points[:, [0, 2]] = np.log(points[:, [0, 2]])
         points[:, 1] = (4 * points[:, 1]) ** 0.25
         return points
@@ -77,7 +80,7 @@ class NaturalProblem:
         values = points.copy()
         values[:, [0, 2]] = np.exp(points[:, [0, 2]])
         values[:, 1] = points[:, 1] ** 4 / 4
-        return values / self._rho_factors(values[:, 1])
+        return values / self._factors(values)
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         return self.coordinates(self.prior.draw(count, rng))

@@ -144,18 +144,20 @@ class Likelihood:
         self, rows: np.ndarray, seeds: np.ndarray, cells: int
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each assay, the simulated summaries' mean and covariance at each row."""
+        together = len(rows) // len(seeds)
+        share = max(1, _TASK_CELLS // (cells * together))
 
-        def simulate(task: slice) -> list[tuple[np.ndarray, np.ndarray]]:
+        def simulate(start: int) -> list[tuple[np.ndarray, np.ndarray]]:
+            own_rows = rows[start * together : (start + share) * together]
             return [
-                kernel.moments(rows[task], seeds[task] + np.uint64(number), cells, setup)
-                for number, setup in enumerate(self._setups)
+                kernel.moments(own_rows, seeds[start : start + share] + np.uint64(k), cells, setup)
+                for k, setup in enumerate(self._setups)
             ]
 
-        share = 2 * max(1, _TASK_CELLS // (2 * cells))  # even: a pair with one seed stays together
-        if len(rows) <= share:
-            runs = simulate(slice(None))
+        if len(seeds) <= share:
+            runs = simulate(0)
         else:
-            parts = map_threads(simulate, [slice(k, k + share) for k in range(0, len(rows), share)])
+            parts = map_threads(simulate, range(0, len(seeds), share))
             runs = [
                 (
                     np.concatenate([part[0] for part in run]),
