@@ -42,10 +42,10 @@ study
 
 # %%
 figure = plt.figure(figsize=(8, 3.8), layout="constrained")
-left, right = figure.add_gridspec(1, 2, wspace=0.2)
-one = figure.add_subplot(left, projection="3d" if study.tracks.dims == 3 else None)
+figure.get_layout_engine().set(w_pad=0.25)  # 3D axes overrun their box
+one = figure.add_subplot(121, projection="3d" if study.tracks.dims == 3 else None)
 tracks.path(study.example, one).set_title("One track")
-tracks.from_origin(study.long, figure.add_subplot(right)).set_title("Long tracks, from one origin")
+tracks.from_origin(study.long, figure.add_subplot(122)).set_title("Long tracks, from one origin")
 caption = "One cell's track (the paper's panel b), and the long tracks from a common origin."
 run.save_figure(figure, "fig_01", study.to_frame(), caption, study.name)
 

@@ -14,6 +14,7 @@ import cellmotility as cm
 import progenitor_twins as twins
 from cellmotility.models.processes import brownian_twin, gaussian_walk
 from cellmotility.statistics.bootstrap import estimate, track_weights
+from cellmotility.statistics.collapse import _weighted_law
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning:cellmotility")
 BROWNIAN = gaussian_walk(np.arange(1, 61), 400, seed=2)
@@ -66,6 +67,13 @@ def test_a_resample_is_the_statistic_of_the_resampled_tracks(analysis):
     else:
         resampled = cm.non_gaussianity(tracks, 3, 1, 7).to_frame()[f"{column}_low"]
         assert_allclose(resampled, cm.non_gaussianity(drawn, 3).to_frame()[column])
+
+
+def test_a_weighted_law_counts_each_value_as_often_as_its_track():
+    values, owners = np.array([-4.0, -1, 2, 3]), np.array([0, 1, 2, 0])
+    kept, levels, size = _weighted_law(values, owners, np.array([2.0, 0, 1]))
+    assert_allclose([kept, levels], [[-4, 2, 3], [0.4, 0.6, 1]])
+    assert_allclose(size, np.mean([4, 4, 2, 3, 3]))
 
 
 def test_intervals_are_widened_for_few_tracks():
