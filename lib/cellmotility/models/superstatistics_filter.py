@@ -152,37 +152,51 @@ def _wait(
 ) -> float:
     """The transform K, once a frame: normalise, floor at p_min, and blur. Returns the new sum.
 
-    To blur, the floored grid is laid in `space` inside a border that mirrors it, `radius` wide.
+    To blur, the floored grid is laid in `space` inside a border that mirrors it.
     """
-    radius, floor = settings.radius, float32(settings.p_min * CELLS)
-    result, framed, blurred = prior.reshape(-1), space[0], space[1]
-    floored, width = framed if radius else result, (SIZE + 2 * radius + 15) // 16 * 16
-    corner = radius * width + 16 if radius else 0
+    radius, result = settings.radius, prior.reshape(-1)
+    width, area = (SIZE + 2 * radius + 15) // 16 * 16, (2 * radius + 1) ** 2
+    floored, corner = (space[0], radius * width + 16) if radius else (result, 0)
+    floor = float32(settings.p_min * CELLS / area)
     for _ in range(frames):
-        scale, total = float32(CELLS / total / (2 * radius + 1) ** 2), 0.0
-        least = float32(floor / (2 * radius + 1) ** 2)
+        scale, total = float32(CELLS / total / area), 0.0
+        first, last = SIZE, 0  # the rows that rise above the floor
         for i in range(SIZE):
-            row, at = float32(0), corner + i * width
+            row, above, at = float32(0), False, corner + i * width
             for j in range(SIZE):
-                value = max(source[i, j] * scale, least)
+                value = max(source[i, j] * scale, floor)
                 floored[uint64(at + j)] = value
                 row += value
-            total += row * (2 * radius + 1) ** 2
-        source = prior
+                above |= value > floor
+            total += row * area
+            if above:
+                first, last = min(first, i), i
         if radius:
-            top, bottom = corner - radius, corner - radius + SIZE * width
-            for k in range(radius):
-                _box(framed, top + k * width, 0, 0, width, framed, top - (k + 1) * width)
-                _box(framed, bottom - (k + 1) * width, 0, 0, width, framed, bottom + k * width)
-            _box(framed, corner - 16, width, radius, SIZE * width + 16, blurred, 0)
-            rows = SIZE if width == PADDED else 1  # one long loop is faster, where the rows line up
-            for at in range(16, 16 + SIZE * width, width):
-                for k in range(radius):
-                    blurred[uint64(at - 1 - k)] = blurred[uint64(at + k)]
-                    blurred[uint64(at + SIZE + k)] = blurred[uint64(at + SIZE - 1 - k)]
-            for i in range(0, SIZE, rows):
-                _box(blurred, 16 + i * width, 1, radius, rows * PADDED, result, i * PADDED)
+            first, stop = max(min(first, last) - radius, 0), min(last + radius + 1, SIZE)
+            _blur(space, corner, width, radius, first, stop, result)
+            result[: first * PADDED] = result[stop * PADDED :] = floor * area  # flat stays flat
+        source = prior
     return total
+
+
+@njit(cache=True, nogil=True)
+def _blur(
+    space: np.ndarray, corner: int, width: int, radius: int, first: int, stop: int, out: np.ndarray
+) -> None:
+    """Box sums for the rows `first:stop` of the grid at `corner` in `space[0]`: along q, then a."""
+    grid, half, end = space[0], space[1], corner + SIZE * width
+    for k in range(radius):
+        _box(grid, corner + k * width, 0, 0, SIZE, grid, corner - (k + 1) * width)
+        _box(grid, end - (k + 1) * width, 0, 0, SIZE, grid, end + k * width)
+    count = stop - first
+    _box(grid, corner + first * width, width, radius, count * width, half, 16)
+    for at in range(16, 16 + count * width, width):
+        for k in range(radius):
+            half[uint64(at - 1 - k)] = half[uint64(at + k)]
+            half[uint64(at + SIZE + k)] = half[uint64(at + SIZE - 1 - k)]
+    rows = count if width == PADDED else 1  # one long loop is faster, where the rows line up
+    for i in range(0, count, rows):
+        _box(half, 16 + i * width, 1, radius, rows * PADDED, out, (first + i) * PADDED)
 
 
 @njit(cache=True, nogil=True, fastmath=_VECTORISE)
