@@ -22,7 +22,7 @@ import pandas as pd
 
 import cellmotility as cm
 from cellmotility.plots import electrotaxis as plot
-from cellmotility.plots.style import panels
+from cellmotility.plots.style import panels, same_limits
 from cellmotility.plots.tracks import from_origin
 from cellmotility.statistics.steps import direction_autocorrelation, step_length_densities
 from cellmotility.workflow.electrotaxis import DATA_NAME
@@ -40,9 +40,10 @@ control["replicate 1"]
 sets = {f"control, {k}": v for k, v in control.items()} | {
     f"field, {k}": v for k, v in field.items()
 }
-figure, axes = panels(1, 4, (2.6, 2.7), sharex=True, sharey=True)
+figure, axes = panels(1, 4, (2.6, 2.8))
 for ax, (title, tracks) in zip(axes, sets.items(), strict=True):
     from_origin(tracks, ax).set_title(title)
+same_limits(axes)
 counts = pd.DataFrame({"data": list(sets), "cells": [len(tracks) for tracks in sets.values()]})
 run.save_figure(
     figure, "tracks", counts, "All four sets of tracks, from a common origin.", DATA_NAME
@@ -87,5 +88,5 @@ pd.concat(memory).groupby("lag").autocorrelation.mean().round(2).to_frame("mean 
 # speed, and now and then it stalls. Its direction is remembered for a few frames and then lost. The
 # model of the [next notebook](02_model.ipynb) is built from these two facts.
 #
-# The autocorrelation dips below zero at long lags. That is no sign of turning back: taking each
-# short track's own mean from it forces the values to sum to a negative number.
+# The autocorrelation drops sharply in the first frame and slowly after that. The sharp part is what
+# jitter in the measured positions would give, since it turns short steps at random.

@@ -74,9 +74,10 @@ evidences = {
 run.compare(ranks | evidences)
 
 # %% [markdown]
-# The error bars are wide, because the likelihood is noisy and the luckiest draw carries each
-# estimate. Models whose bars overlap can change places with the seed.
-# [Notebook 8](08_converged_posterior.ipynb) removes that noise.
+# The error bars are wide, because the likelihood is noisy. All models are scored on the same
+# simulated cells, so most of that error is shared, and the differences are steadier than the bars
+# suggest. The sampler adds its own: a large model can stick in a poor mode, and with the quick
+# profile's few particles several do. [Notebook 8](08_converged_posterior.ipynb) removes both.
 #
 # ## Figure 4: the paper's choice, polarity bias alone
 

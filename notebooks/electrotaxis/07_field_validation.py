@@ -104,6 +104,7 @@ from_origin(within(field[1], after), axes[5]).set_title("observed, replicate 2")
 from_origin(within(many[: len(field[0])], after), axes[6]).set_title("simulated")
 same_limits(axes[4:7])
 mean_paths(paths, axes[7], PAPER_FIELD.switches).set_ylabel("mean displacement along x (µm)")
+axes[7].legend(loc="lower center", bbox_to_anchor=(0.62, 0), fontsize=7)
 caption = "Predicted and held-out summaries and tracks after the reversal, and the mean path."
 run.save_figure(figure, "fig_5", numbers, caption, paper.DATA_NAME)
 
@@ -118,9 +119,9 @@ pd.DataFrame(means).round(1)
 # %% [markdown]
 # ## What it means
 #
-# The model predicts that the cells turn round, after a delay, and they do. The last table shows how
-# close it comes: where a predicted mean lies more than two standard errors from the observed one,
-# the model is missing something.
+# The model predicts that the cells turn round, after a delay, and they do. The held-out summaries
+# fall within the predicted ranges. The last panel and the last table show what the model misses:
+# real cells follow the field more closely than simulated ones, both before and after it reverses.
 #
 # That completes the paper. One question is left: is this
 # [the posterior that the paper set out to find](08_converged_posterior.ipynb)?

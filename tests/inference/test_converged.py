@@ -25,7 +25,7 @@ class Toy:
 
     def moments(self, shapes, seeds, count, refine):
         means, covariances = [], []
-        for (a,), seed in zip(shapes, seeds, strict=True):
+        for (a,), seed in zip(shapes, seeds.repeat(len(shapes) // len(seeds)), strict=True):
             rng, sd = np.random.default_rng(seed), np.array([1, np.exp(a / 2)])
             means.append([3, self.f(a)] + sd * rng.standard_normal(2) / np.sqrt(count))
             covariances.append(

@@ -39,7 +39,7 @@ def _terms(box: Box, powers: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def design(box: Box, rng: np.random.Generator) -> np.ndarray:
-    """Where to simulate: a group for each term, crowded at the faces, where a polynomial runs wild."""
+    """Where to simulate: a group a term, crowded at the faces, where a polynomial runs wild."""
     count = GROUP * max(24, len(_candidate_powers(len(box.low))))
     strata = np.column_stack([rng.permutation(count) for _ in box.low])
     return box.low + box.width * (1 - np.cos(np.pi * (strata + 0.5) / count)) / 2

@@ -1,6 +1,7 @@
 """Steps, velocities and mean paths of cells in a field."""
 
 from collections.abc import Mapping
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -63,3 +64,20 @@ def mean_paths(
     ax.set(xlabel="time (min)", ylabel="mean displacement along the axis (µm)")
     ax.legend()
     return ax
+
+
+def discrepancies(table: pd.DataFrame, axes: np.ndarray) -> np.ndarray:
+    """A table of `predictive_check`: z for the means and for the sds, a row a window."""
+    several = table.groupby("assay").window.transform("nunique") > 1
+    labels = table.assay.where(~several, table.assay + ", " + table.window)
+    rows, names = pd.factorize(labels)
+    for ax, statistic in zip(axes, ["mean", "sd"], strict=True):
+        ax.axvspan(-3, 3, color=GREY, alpha=0.15, lw=0)
+        for number, summary in enumerate(table.summary.unique()):
+            chosen = (table.statistic == statistic) & (table.summary == summary)
+            ax.plot(table.z[chosen], rows[chosen] + 0.15 * (number - 1.5), "o", ms=4, label=summary)
+        ax.set(xlabel="gap, in standard deviations of a repeat", title=f"{statistic} over cells")
+    axes[0].set_yticks(range(len(names)), [fill(name, 34) for name in names])
+    axes[0].set_ylim(len(names) - 0.5, -0.5)
+    axes[1].legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return axes

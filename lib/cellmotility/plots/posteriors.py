@@ -86,11 +86,26 @@ def corner(samples: pd.DataFrame, axes: np.ndarray) -> np.ndarray:
     return axes
 
 
+def _braced(model: str) -> str:
+    return "none" if model == "none" else "{" + ",".join(model[1:]) + "}"
+
+
+def sensitivity(table: pd.DataFrame, ax: Axes) -> Axes:
+    """A table of `prior_sensitivity`, for the models that are ever probable."""
+    wide = table.pivot(index="width", columns="model", values="probability")
+    for model in wide.max().nlargest(6).loc[lambda most: most > 0.02].index:
+        ax.plot(wide.index, wide[model], "o-", ms=3, label=_braced(model))
+    ax.set(xscale="log", ylim=(0, 1.02), ylabel="probability of the model")
+    ax.set_xlabel("width of each γ's prior, as a multiple of the one used")
+    ax.set_xticks(wide.index, [f"{width:g}" for width in wide.index])
+    ax.minorticks_off()
+    ax.legend()
+    return ax
+
+
 def ranking(table: pd.DataFrame, ax: Axes, highlight: str | None = None) -> Axes:
     """A table of `Ranking.to_frame`: how far each model's J lies below the best, with its error."""
-    names = [
-        "none" if model == "none" else "{" + ",".join(model[1:]) + "}" for model in table.model
-    ]
+    names = [_braced(model) for model in table.model]
     below = table.J - table.J.max()
     colours = [ORANGE if model == highlight else BLUE for model in table.model]
     ax.hlines(names, below - table.standard_error, below + table.standard_error, colors=colours)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pooch
 
 from cellmotility import paths
+from cellmotility.files import atomic
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.reading import read_tracks
 
@@ -64,3 +65,14 @@ def load_dataset(name: str) -> Tracks:
     pixel_size = 1 if name.startswith("corneal/") else None
     tracks = read_tracks(file, source["frame_interval"], pixel_size)
     return replace(tracks, name=source["title"], notes=())
+
+
+def copy_all(folder: Path) -> None:
+    """Lay out every verified file as `CELLMOTILITY_DATA` expects it. Nothing is overwritten."""
+    for name, source in registry().items():
+        target = folder / source["file"]
+        if not target.exists():
+            with atomic(target) as scratch:
+                scratch.write_bytes(fetch(name).read_bytes())
+        elif pooch.file_hash(str(target)) != source["sha256"]:
+            raise ValueError(f"{target} exists, and is not the published file.")

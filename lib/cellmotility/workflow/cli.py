@@ -95,3 +95,27 @@ def inspect(
             raise ValueError("Write --column as ROLE=NAME, such as track=Cell.")
         columns = dict(pair.split("=", 1) for pair in column or ())
         print(cm.read_tracks(files, frame_interval, pixel_size, sheet, columns, label or ()))
+
+
+@app.command()
+def electrotaxis(
+    experiment: Annotated[Path, Argument(help="A TOML file that names the tracks and fields.")],
+    out: Annotated[Path, Option(help="The folder for the report.")],
+    seed: Annotated[int, Option(min=0)] = DEFAULT_SEED,
+) -> None:
+    """How does the field steer my cells? Fit and rank the 16 models."""
+    with plain_errors():
+        from cellmotility.workflow.publishing import run_report
+
+        parameters = {"experiment_file": str(experiment), "seed": seed}
+        tables = ["steps_kept", "mechanisms", "models", "parameters"]
+        print(run_report("03_electrotaxis", parameters, out, tables))
+
+
+@app.command()
+def fetch(folder: Annotated[Path, Argument(help="Where to put them.")]) -> None:
+    """Put the measured data sets in a folder, for the worked examples or for use offline."""
+    with plain_errors():
+        from cellmotility.tracks.datasets import copy_all
+
+        copy_all(folder)

@@ -35,7 +35,7 @@ def fits(
     keys = [(each, model) for each in data for model in models]
     jobs = [
         partial(fit, study(run, each), model, method, run.seed, **options) for each, model in keys
-    ]  # type: ignore[arg-type]
+    ]
     return dict(zip(keys, run.cached.all(jobs, f"fits by {method}"), strict=True))
 
 

@@ -59,6 +59,9 @@ def read_experiment(path: str | Path) -> Experiment:
     sections = [
         top.section("tracks", values, number) for number, values in enumerate(document["tracks"])
     ]
+    for table in (top, *sections):
+        with table.at("frame_interval"):
+            minutes(table.values.get("frame_interval", 1))
     fields = [section.field() for section in sections]  # every cheap check comes before any reading
     wanted = top.section("predict", document["predict"]) if "predict" in document else None
     new_protocol = wanted and _protocol(wanted)
@@ -120,7 +123,8 @@ class _Table:
 
     def field(self) -> Field:
         entries = self.values.get("field", [])
-        entries, switches, last = [entries] if isinstance(entries, dict) else entries, {}, -math.inf
+        entries, last = [entries] if isinstance(entries, dict) else entries, -math.inf
+        switches: dict[float, tuple[float, float]] = {}
         with self.at("field"):
             if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
                 raise ValueError(

@@ -57,7 +57,7 @@ def execute(source: Path, destination: Path, parameters: Mapping[str, Any]) -> N
                 request_save_on_cell_execute=False,
                 log_output=True,
                 stderr_file=sys.stderr,  # progress bars and warnings reach the console
-                extra_arguments=["--log-level=ERROR"],
+                extra_arguments=["--log-level=CRITICAL"],
             )
         except papermill.PapermillExecutionError as error:
             failure = error

@@ -26,6 +26,7 @@ from IPython.display import Image, display
 from matplotlib.figure import Figure
 
 from cellmotility import paths
+from cellmotility.inference.posterior import Posterior
 from cellmotility.plots.style import use_style
 from cellmotility.results import Result
 from cellmotility.tracks.core import Tracks
@@ -109,6 +110,9 @@ class Report:
             page = shown.to_html(index=False, border=0, na_rep="", float_format="{:.4g}".format)
             _show(page, shown.to_string(index=False), "table")
         _show(f"<p>{escape(caption)} <code>{name}.csv</code></p>", caption, "caption")
+
+    def posterior(self, posterior: Posterior, name: str) -> None:
+        posterior.save(self._folder / f"{name}.nc")
 
     def method(self, text: str, *citations: str) -> None:
         self._methods += [text] * (text not in self._methods)

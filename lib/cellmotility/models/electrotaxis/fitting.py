@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import combinations
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,7 +49,7 @@ def model_prior(study: Study, model: str) -> tuple[list[int], Box]:
 def fit(
     study: Study,
     model: str = "g4",
-    method: Literal["converged", "algorithm1"] = "converged",
+    method: str = "converged",
     seed: int = 0,
     **settings: Any,
 ) -> Posterior:
@@ -105,7 +105,7 @@ def _noisy_evidence(
 def direct_target(
     study: Study, model: str, simulations: int, seed: np.uint64 | None = None
 ) -> Target:
-    """The model's prior and synthetic likelihood: from fresh cells, or always those of one `seed`."""
+    """The model's prior and synthetic likelihood: by fresh cells, or those of one `seed`."""
     columns, prior = model_prior(study, model)
     likelihood = Likelihood(study, simulations)
 
@@ -155,7 +155,7 @@ class Ranking(Result):
                 for digit, name in MECHANISMS.items()
             },
             name="probability",
-        )
+        ).rename_axis("mechanism")
 
     def describe(self) -> dict[str, str]:
         return {

@@ -11,7 +11,7 @@ The field u is in units of 200 mV/mm, v in µm/min and D in 1/min. The rest has 
 import math
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ import pandas as pd
 from cellmotility.models.electrotaxis import kernel
 from cellmotility.results import Result
 from cellmotility.tracks.core import Tracks
-from cellmotility.tracks.units import Time, minutes
+from cellmotility.tracks.units import minutes
 
 NAMES = ("v", "delta_w", "D", "gamma1", "gamma2", "gamma3", "gamma4")
 MAX_STEPS = 10**7
@@ -75,7 +75,7 @@ class Field:
     switches: tuple[tuple[float, float, float], ...] = ()  # minutes, u_x, u_y
 
     @classmethod
-    def of(cls, switches: Mapping[Time, tuple[float, float]]) -> "Field":
+    def of(cls, switches: Mapping[Any, tuple[float, float]]) -> "Field":
         rows = sorted((minutes(time), float(x), float(y)) for time, (x, y) in switches.items())
         if not np.isfinite(rows).all() or len({row[0] for row in rows}) < len(rows):
             raise ValueError("A field needs one finite vector for each of its switching times.")

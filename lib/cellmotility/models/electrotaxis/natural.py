@@ -64,7 +64,7 @@ class NaturalProblem:
         self._refine = max(1.0, sum(sample.size for sample in self.samples) / 150) ** 0.25
 
     def _factors(self, values: np.ndarray) -> np.ndarray:
-        """What multiplies each parameter. It depends on ΔW and γ2 alone, which keep their values."""
+        """What multiplies each parameter. It depends only on ΔW and γ2, which it leaves alone."""
         rho = typical_polarity(values[:, 1], self.study.convention)
         gamma2 = values[:, self.columns.index(4)] if 4 in self.columns else np.zeros(len(values))
         one, s = np.ones(len(values)), 1 + gamma2 * self._strongest

@@ -79,7 +79,7 @@ def velocity_law(
     tracks = simulate(parameters, protocol, cells, seed=seed, convention=convention).tracks
     velocities = tracks.displacements()[0] / protocol.frame_interval
     edges = np.linspace(-3.2, 3.2, 41) * parameters.v
-    values, *_ = np.histogram2d(*velocities.T, bins=[edges, edges], density=True)
+    values, _ = np.histogramdd(velocities, [edges, edges], density=True)
     centres = (edges[1:] + edges[:-1]) / 2
     index = pd.MultiIndex.from_product([centres, centres], names=["vx", "vy"])
     return pd.DataFrame({"density": values.ravel()}, index).reset_index()

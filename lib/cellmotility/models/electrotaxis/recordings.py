@@ -26,18 +26,27 @@ class Recording(NamedTuple):
     tracks: Tracks
     field: Field
 
+    def protocol(self, settled: bool) -> Protocol:
+        return Protocol(self.field, self.tracks.frames.max(), self.tracks.frame_interval, settled)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Design(Result):
     """A study, the recordings behind it, and how their steps were kept or left out.
 
-    If `reversed`, the cells move against the stated field, and every field here is its opposite.
+    `drift_score` is the displacement along the stated field, in standard errors between tracks. If
+    it is clearly negative the design is `reversed`: every field here is the stated one's opposite.
     """
 
     study: Study
     recordings: tuple[Recording, ...]
     steps: pd.DataFrame
+    drift_score: float
     reversed: bool
+
+    def oriented(self, protocol: Protocol) -> Protocol:
+        """A protocol as the fitted models must be given it."""
+        return replace(protocol, field=protocol.field.opposite()) if self.reversed else protocol
 
     def to_frame(self) -> pd.DataFrame:
         return self.steps
@@ -59,7 +68,8 @@ def design(
         raise ValueError("No recording has a field, so there is nothing to tell the models apart.")
     pooled = _pool(recordings)
     # No γ is negative, so the model's field must point where the cells go.
-    if backwards := _drift_score(pooled) < -3:
+    score = _drift_score(pooled)
+    if backwards := score < -3:
         pooled = [each._replace(field=each.field.opposite()) for each in pooled]
 
     assays, tables = [], {}
@@ -87,7 +97,7 @@ def design(
         3 * steps.speed.mean(), 5, 2.5 / shortest, *[2 * prior_width / strongest] * 4
     )
     return Design(
-        Study(tuple(assays), "printed", prior), tuple(pooled), _selection(steps), bool(backwards)
+        Study(tuple(assays), "printed", prior), tuple(pooled), _selection(steps), score, backwards
     )
 
 
@@ -95,7 +105,7 @@ def _pool(recordings: Sequence[Recording]) -> list[Recording]:
     groups: dict[tuple[Field, float], list[Recording]] = {}
     for each in recordings:
         groups.setdefault((each.field, round(each.tracks.frame_interval, 9)), []).append(each)
-    pooled = []
+    pooled: list[Recording] = []
     for (field, interval), members in groups.items():
         firsts = np.cumsum([0, *(len(each.tracks) for each in members)])
         tables = [
@@ -129,9 +139,9 @@ def _steps(recording: Recording) -> pd.DataFrame:
 
 
 def _drift_score(recordings: Sequence[Recording]) -> float:
-    """The total displacement along the field, in standard errors between tracks."""
-    totals = np.concatenate([_steps(each).groupby("track").drift.sum() for each in recordings])
-    return float(totals.sum() / (np.sqrt((totals**2).sum()) or 1))
+    """The mean displacement along the field, in standard errors between tracks."""
+    totals = pd.concat(_steps(each).dropna().groupby("track").drift.sum() for each in recordings)
+    return float(totals.mean() / totals.sem()) if totals.sem() > 0 else 0.0
 
 
 def _stretches(recording: Recording) -> list[Window]:
