@@ -79,7 +79,7 @@ def _fft_sums(track: Tracks, lags: int) -> tuple[np.ndarray, np.ndarray]:
         return irfft(power, size)[1 : reach + 1]
 
     squares = np.einsum("ij,ij->i", centred, centred)
-    power = sum(np.abs(spectrum(axis)) ** 2 for axis in centred.T)
+    power = sum((np.abs(spectrum(axis)) ** 2 for axis in centred.T), np.zeros(size // 2 + 1))
     sums, pairs = np.zeros((2, lags))
     if track.missing_frames[0]:
         present = spectrum(1.0)
