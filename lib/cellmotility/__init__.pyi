@@ -7,10 +7,16 @@ from .models.run_and_tumble_runs import coarse_grain as coarse_grain
 from .models.run_and_tumble_runs import split_by_turn as split_by_turn
 from .models.superstatistics import superstatistics as superstatistics
 from .statistics.collapse import curve_collapse as curve_collapse
+from .statistics.conditions import compare_conditions as compare_conditions
 from .statistics.crossovers import fickian_crossover as fickian_crossover
 from .statistics.crossovers import gaussian_crossover as gaussian_crossover
 from .statistics.displacements import displacement_laws as displacement_laws
+from .statistics.drift import remove_drift as remove_drift
+from .statistics.metrics import common_motion as common_motion
+from .statistics.metrics import track_metrics as track_metrics
 from .statistics.non_gaussianity import non_gaussianity as non_gaussianity
+from .statistics.persistence import persistent_walk as persistent_walk
+from .statistics.quality import check_quality as check_quality
 from .statistics.tails import compare_tails as compare_tails
 from .statistics.tamsd import tamsd as tamsd
 from .tracks.core import Tracks as Tracks

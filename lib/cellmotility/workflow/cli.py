@@ -78,23 +78,113 @@ def notebooks(folder: Annotated[Path, Argument(help="Where to put them.")]) -> N
         print(f"Wrote {copy_out(folder)} notebooks to {folder}.")
 
 
+Files = Annotated[list[Path], Argument(help="Exports of a tracker, or folders of them.")]
+FrameInterval = Annotated[str | None, Option(help='Such as "20 s" or "3 min".')]
+PixelSize = Annotated[str | None, Option(help="µm a pixel: one number, or x,y,z.")]
+Sheet = Annotated[str | None, Option(help="A workbook's sheet.")]
+Column = Annotated[list[str] | None, Option(help="Such as track=Cell. Repeatable.")]
+Label = Annotated[list[str] | None, Option(help="A column to keep. Repeatable.")]
+Out = Annotated[Path, Option(help="The folder for the report.")]
+Direction = Annotated[float, Option(help="Of the cue, in degrees from +x towards +y.")]
+ArrestSpeed = Annotated[float, Option(help="µm/min below which a cell counts as arrested.")]
+
+
+def _columns(pairs: list[str] | None) -> dict[str, str]:
+    if any("=" not in pair for pair in pairs or ()):
+        raise ValueError("Write --column as ROLE=NAME, such as track=Cell.")
+    return dict(pair.split("=", 1) for pair in pairs or ())
+
+
 @app.command()
 def inspect(
-    files: Annotated[list[Path], Argument(help="Exports of a tracker, or folders of them.")],
-    frame_interval: Annotated[str | None, Option(help='Such as "20 s" or "3 min".')] = None,
-    pixel_size: Annotated[str | None, Option(help="µm a pixel: one number, or x,y,z.")] = None,
-    sheet: Annotated[str | None, Option(help="A workbook's sheet.")] = None,
-    column: Annotated[list[str] | None, Option(help="Such as track=Cell. Repeatable.")] = None,
-    label: Annotated[list[str] | None, Option(help="A column to keep. Repeatable.")] = None,
+    files: Files,
+    frame_interval: FrameInterval = None,
+    pixel_size: PixelSize = None,
+    sheet: Sheet = None,
+    column: Column = None,
+    label: Label = None,
 ) -> None:
     """Show what is read from a file, what is converted and what is left out."""
     with plain_errors():
         import cellmotility as cm
 
-        if any("=" not in pair for pair in column or ()):
-            raise ValueError("Write --column as ROLE=NAME, such as track=Cell.")
-        columns = dict(pair.split("=", 1) for pair in column or ())
+        columns = _columns(column)
         print(cm.read_tracks(files, frame_interval, pixel_size, sheet, columns, label or ()))
+
+
+@app.command()
+def report(
+    files: Files,
+    out: Out,
+    frame_interval: FrameInterval = None,
+    pixel_size: PixelSize = None,
+    sheet: Sheet = None,
+    column: Column = None,
+    label: Label = None,
+    direction: Direction = 0,
+    arrest_speed: ArrestSpeed = 2,
+    remove_drift: Annotated[
+        bool, Option("--remove-drift", help="Subtract the references' motion, or else the mean.")
+    ] = False,
+    reference: Annotated[
+        list[str] | None, Option(help="The ID of a track that is fixed, as a bead is. Repeatable.")
+    ] = None,
+    seed: Annotated[int, Option(min=0)] = DEFAULT_SEED,
+) -> None:
+    """How do my cells move? Quality checks, a table of tracks, and the models."""
+    with plain_errors():
+        from cellmotility.workflow.publishing import run_report
+
+        parameters = {
+            "files": [str(file.expanduser().absolute()) for file in files],
+            "frame_interval": frame_interval,
+            "pixel_size": pixel_size,
+            "sheet": sheet,
+            "columns": _columns(column),
+            "labels": label or [],
+            "direction": direction,
+            "arrest_speed": arrest_speed,
+            "remove_drift": remove_drift,
+            "references": reference or [],
+            "seed": seed,
+        }
+        print(run_report("01_report", parameters, out, ["tracks", "quality"]))
+
+
+@app.command()
+def compare(
+    samples: Annotated[Path, Argument(help="A table of file, condition and replicate.")],
+    out: Out,
+    control: Annotated[str | None, Option(help="A condition.  [default: the first]")] = None,
+    paired: Annotated[
+        bool, Option("--paired", help="Replicates of one name are the same mouse, donor or day.")
+    ] = False,
+    measure: Annotated[list[str] | None, Option(help="Test only this. Repeatable.")] = None,
+    frame_interval: FrameInterval = None,
+    pixel_size: PixelSize = None,
+    column: Column = None,
+    direction: Direction = 0,
+    arrest_speed: ArrestSpeed = 2,
+    seed: Annotated[int, Option(min=0)] = DEFAULT_SEED,
+) -> None:
+    """Do my conditions differ? The sheet's own intervals and pixel sizes override the options."""
+    with plain_errors():
+        from cellmotility.workflow.publishing import run_report
+
+        parameters = {
+            "samples": str(samples.expanduser().absolute()),
+            "control": control,
+            "paired": paired,
+            "measures": measure or [],
+            "frame_interval": frame_interval,
+            "pixel_size": pixel_size,
+            "columns": _columns(column),
+            "direction": direction,
+            "arrest_speed": arrest_speed,
+            "seed": seed,
+        }
+        tables = ["samples", "tracks", "replicates", "comparison"]
+        print(run_report("02_compare", parameters, out, tables))
 
 
 @app.command()

@@ -71,13 +71,19 @@ class Report:
         _show(f"<p>{escape(text)}</p>", text, "skipped")
 
     @contextmanager
-    def analysis(self, name: str) -> Iterator[None]:
-        """The library refuses data that cannot support an analysis with a ValueError."""
+    def analysis(self, name: str, summary: bool = False) -> Iterator[None]:
+        """The library refuses data that cannot support an analysis with a ValueError.
+
+        With `summary`, the reason stands at the top of the page too.
+        """
         try:
             yield
         except ValueError as reason:
             plt.close("all")
-            self.skip(name, reason)
+            if summary:
+                self.conclude(f"{name} was skipped. {reason}")
+            else:
+                self.skip(name, reason)
 
     def facts(self, result: Result | dict[str, str]) -> None:
         """Show labels and their text, such as a result's own description."""
@@ -91,6 +97,8 @@ class Report:
         simulated = any(self._data.values())
         data = ", ".join(self._data)
         data = f"SIMULATED: {data}" if simulated and "SIMULATED" not in data else data
+        if data.count("$") > 1:  # matplotlib parses a pair as mathematics to wrap the line
+            data = data.replace("$", r"\$")
         png, _ = save_figure(figure, self._folder / "figures" / name, data, simulated)
         plt.close(figure)
         self._write(numbers, png.with_suffix(".csv"))

@@ -1,0 +1,174 @@
+"""The sample sheet: which file belongs to which condition and replicate."""
+
+import re
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from pathlib import Path
+
+import numpy as np
+
+from cellmotility.statistics.lags import without_flat_z
+from cellmotility.tracks.core import Tracks
+from cellmotility.tracks.datasets import DataUnavailableError, load_dataset
+from cellmotility.tracks.formats import Columns
+from cellmotility.tracks.reading import read_tracks
+from cellmotility.tracks.tables import File, headers, is_number, key, read_table
+from cellmotility.tracks.units import Time, minutes
+
+REQUIRED = ("file", "condition", "replicate")
+INTERVALS = {"frame_interval": "", "frame_interval (s)": "s", "frame_interval (min)": "min"}
+PIXELS = ("pixel_size", "pixel_size (µm)", "pixel_size (um)")
+MOST_THINNING = 4
+"""A common interval is at most this many times the longest."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    file: str
+    condition: str
+    replicate: str
+    tracks: Tracks
+
+
+def read_samples(
+    sheet: File,
+    frame_interval: Time | None = None,
+    pixel_size: float | str | None = None,
+    columns: Columns | None = None,
+) -> list[Sample]:
+    """Every row's tracks. Paths start at the sheet's folder; the options fill its empty cells."""
+    sheet = Path(sheet)
+    table = read_table(sheet, REQUIRED, [*INTERVALS, *PIXELS])
+    _check_header(sheet)
+    seen: dict[object, tuple[int, str]] = {}
+    plans = {}
+    samples: list[Sample] = []
+    try:
+        for line, row in table.iterrows():
+            if empty := [name for name in REQUIRED if not row[name]]:
+                raise ValueError(f"The {empty[0]} is empty.")
+            path = sheet.parent / Path(row.file.replace("\\", "/")).expanduser()
+            if not path.exists():
+                raise ValueError(f"There is no file {path}. Paths start at the sheet's folder.")
+            for name in REQUIRED[1:]:
+                plain = "".join(row[name].casefold().split())
+                first, spelling = seen.setdefault((name, plain), (line, row[name]))
+                if spelling != row[name]:
+                    raise ValueError(f"The {name} {row[name]!r} is {spelling!r} on line {first}.")
+            given = [
+                minutes(_number(row[name]) + unit * is_number(row[name]))
+                for name, unit in INTERVALS.items()
+                if row[name]
+            ]
+            pixel = next((_number(row[name]) for name in PIXELS if row[name]), pixel_size)
+            plans[line] = path, given[0] if given else frame_interval, pixel
+        for line, plan in plans.items():  # only now, since reading takes time
+            tracks = without_flat_z(read_tracks(*plan, columns=columns))
+            first, _ = seen.setdefault(replace(tracks, frame_interval=1).checksum, (line, ""))
+            if first != line:
+                raise ValueError(f"These are the tracks of line {first}: they would count twice.")
+            if samples and tracks.dims != samples[0].tracks.dims:
+                raise ValueError("2D and 3D tracks are mixed, and their speeds do not compare.")
+            if not tracks.spans.any():
+                raise ValueError("No track has two points.")
+            row = table.loc[line]
+            samples.append(Sample(row.file, row.condition, row.replicate, tracks))
+    except (ValueError, OSError) as error:
+        raise ValueError(f"{sheet.name}, line {line}: {error}") from None
+    if table.condition.nunique() < 2:
+        raise ValueError(f"{sheet.name}: A comparison needs two conditions or more.")
+    return samples
+
+
+def _number(cell: str) -> str:
+    """One comma is a decimal comma, unless it may part thousands. Two part x, y and z."""
+    return re.sub(r"^(?![1-9]\d*,\d{3}\b)(\d+),(\d+\s*[a-z]*)$", r"\1.\2", cell)
+
+
+def _check_header(sheet: Path) -> None:
+    """Other columns are passed over, so a misspelt unit column would leave the wrong units."""
+    header = next(h for h in headers(sheet) if {*map(key, h.cells)} >= {*REQUIRED})
+    known = [key(name) for name in (*INTERVALS, *PIXELS)]
+    for cell in header.cells:
+        if key(cell) not in known and get_close_matches(key(cell), known, cutoff=0.7):
+            raise ValueError(
+                f"{sheet.name}, line {header.row}: Call the column {cell!r} frame_interval or "
+                "pixel_size, or something unlike either."
+            )
+
+
+def check_design(samples: list[Sample], control: str | None, paired: bool) -> None:
+    """Refuse a control or a pairing that the sheet does not have."""
+    replicates: dict[str, set[str]] = {}
+    for sample in samples:
+        replicates.setdefault(sample.condition, set()).add(sample.replicate)
+    control = samples[0].condition if control is None else control
+    if control not in replicates:
+        raise ValueError(f"No condition is called {control!r}. There are: {', '.join(replicates)}.")
+    for condition, names in replicates.items():
+        if paired and (alone := names - replicates[control]):
+            raise ValueError(
+                f"The replicate {min(alone)!r} of {condition!r} has no partner in {control!r}. "
+                "Give partners one name, or compare without pairing."
+            )
+
+
+def common_interval(samples: list[Sample]) -> float:
+    """The shortest time that is a whole number of every file's frames, to 1 part in 200."""
+    longest = max(sample.tracks.frame_interval for sample in samples)
+    for interval in longest * np.arange(1, MOST_THINNING + 1):
+        frames = np.array([interval / sample.tracks.frame_interval for sample in samples])
+        if np.allclose(frames, frames.round(), rtol=0.005, atol=0):
+            return float(interval)
+    files = {f"{each.tracks.frame_interval * 60:.4g} s": each.file for each in samples}
+    raise ValueError(
+        "Speed and turning depend on the frame interval, and these have no common multiple near "
+        f"enough to thin them to: {', '.join(f'{time} ({file})' for time, file in files.items())}."
+    )
+
+
+def pool(samples: list[Sample]) -> Tracks:
+    """All the tracks at their common interval, labelled with their row of the sheet.
+
+    Points are dropped and none is interpolated, which would smooth the path.
+    """
+    interval, parts = common_interval(samples), []
+    for sample in samples:
+        tracks = sample.tracks
+        since = tracks.frames - tracks.frames[tracks.offsets[tracks.track_index]]
+        frames, rest = np.divmod(since, round(interval / tracks.frame_interval))
+        kept = rest == 0
+        parts.append((tracks.positions[kept], frames[kept], np.bincount(tracks.track_index[kept])))
+    positions, frames, counts = map(np.concatenate, zip(*parts, strict=True))
+    sizes = [len(sample.tracks) for sample in samples]
+    labels = {
+        name: np.repeat(np.array([getattr(sample, name) for sample in samples], object), sizes)
+        for name in REQUIRED
+    }
+    labels["track"] = np.concatenate([sample.tracks.ids.astype(object) for sample in samples])
+    offsets, simulated = np.r_[0, counts.cumsum()], any(each.tracks.simulated for each in samples)
+    ids, name = np.arange(len(counts)), f"{len(samples)} files"
+    return Tracks(positions, frames, offsets, interval, ids, labels, name, simulated)
+
+
+def example_tracks(name: str) -> Tracks:
+    """A measured data set or, where it cannot be had, simulated tracks that say so."""
+    try:
+        return load_dataset(name)
+    except DataUnavailableError:
+        from cellmotility.workflow.standins import stand_in
+
+        return stand_in(name)
+
+
+def example_samples() -> list[Sample]:
+    return [
+        Sample(
+            f"{file}-{replicate}.csv",
+            condition,
+            replicate,
+            example_tracks(f"corneal/{file}-{replicate}"),
+        )
+        for file, condition in (("Ctrl", "no field"), ("200mV", "200 mV/mm"))
+        for replicate in "12"
+    ]
