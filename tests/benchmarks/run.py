@@ -11,6 +11,7 @@ def duration(seconds):
 
 
 if __name__ == "__main__":
+    sys.path.append(str(Path(__file__).parents[2] / "validation"))
     found = sorted(file.stem[6:] for file in Path(__file__).parent.glob("bench_*.py"))
     for topic in sys.argv[1:] or found:
         print(f"\n### {topic}\n\n| work | time | against | ratio | target |\n|---|---|---|---|---|")

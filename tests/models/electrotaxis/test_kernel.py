@@ -27,14 +27,14 @@ def assert_mean(values, expected, slack=0.0):
     assert np.all(np.abs(values.mean(axis=0) - expected) <= 4.5 * error + slack)
 
 
-def normals(seed, draws, first_cell=0):
+def normals(seed, draws, first_cell=0, start=kernel.NX):
     """Shaped (draw, component, cell)."""
-    words, state = np.empty(kernel.WORDS, np.uint32), np.empty(kernel.STATE, np.float32)
+    words, state = np.empty(2 * kernel.LANES, np.uint32), np.empty(kernel.STATE, np.float32)
     kernel.seed_lanes(words, np.uint64(seed), first_cell)
     out = np.empty((draws, 2 * kernel.LANES))
     for row in out:
-        kernel.draw_normals(words, state)
-        row[:] = state[kernel.NX : kernel.NY + kernel.LANES]
+        kernel.draw(words, state)
+        row[:] = state[start : start + 2 * kernel.LANES]
     return out.reshape(draws, 2, kernel.LANES)
 
 
@@ -50,13 +50,17 @@ def test_normals_have_gaussian_moments_and_tails():
 
 @pytest.mark.parametrize("power", [1, 2])
 def test_normals_are_independent_between_components_steps_cells_and_seeds(power):
-    z = normals(1, 2000)
+    z, uniforms = normals(1, 2000), normals(1, 2000, start=kernel.UX)
+    assert stats.kstest(uniforms.ravel(), stats.uniform(-1, 2).cdf).pvalue > 1e-4
     others = [
         z[:, ::-1],
         np.roll(z, 1, axis=0),
         np.roll(z, 1, axis=2),
         normals(1, 2000, kernel.LANES),
         normals(2, 2000),
+        uniforms,
+        uniforms[:, ::-1],
+        np.roll(uniforms, 1, axis=0),
     ]
     for other in others:
         assert abs(np.corrcoef(z.ravel() ** power, other.ravel() ** power)[0, 1]) < 4.5 * np.sqrt(

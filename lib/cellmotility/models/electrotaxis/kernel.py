@@ -2,7 +2,7 @@
 
 Each step is a Strang splitting: half a step of the radial drift, whose flow is known exactly and
 so cannot explode; a kick by the noise and the field; and the other half. The position follows by
-the trapezoid rule, plus one Gaussian for the area under the Brownian bridges between steps.
+the trapezoid rule, plus a random term for the area under the Brownian bridge across the step.
 
 Cells run `LANES` at a time in float32, with the loop over cells innermost, so that LLVM turns
 every loop into vector instructions. That is why the random numbers are written out here too.
@@ -19,10 +19,12 @@ from numpy import int32, uint32, uint64
 
 LANES = 128
 # One flat buffer holds a block's state. Fixed offsets prove to LLVM that its rows do not overlap.
-PX, PY, DX, DY, NX, NY, SUM_X, SUM_Y, FIRST, PATH, SQUARES, STATE = range(0, 12 * LANES, LANES)
-_S0, _S1, _S2, _S3, WORDS = range(0, 5 * LANES, LANES)
+PX, PY, DX, DY = range(0, 4 * LANES, LANES)  # the polarity, and the frame's step so far
+NX, NY, UX, UY = range(4 * LANES, 8 * LANES, LANES)  # the latest normals and uniforms
+SUM_X, SUM_Y, FIRST, PATH, SQUARES, STATE = range(8 * LANES, 14 * LANES, LANES)  # a window's sums
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+_inlined = njit(error_model="numpy", fastmath=True, forceinline=True)
 
 
 class Setup(NamedTuple):
@@ -41,13 +43,13 @@ def _polynomial(function: Callable, low: float, high: float, degree: int) -> tup
     return tuple(fit.convert(kind=np.polynomial.Polynomial).coef[::-1].astype(np.float32))
 
 
-# −2 log(1 + x) / x; and cos πx and (sin πx) / x as polynomials in x². Each is good to 3e-6.
-_LOG = _polynomial(lambda x: -2 * np.log1p(x) / x, 0.5**0.5 - 1, 2**0.5 - 1, 6)
-_COS = _polynomial(lambda y: np.cos(np.pi * y**0.5), 0, 1, 5)
-_SIN = _polynomial(lambda y: np.sin(np.pi * y**0.5) / y**0.5, 0, 1, 5)
+# −2 log(1 + x) / x; and cos πx and (sin πx) / x as polynomials in x². Each is good to 1e-4.
+_LOG = _polynomial(lambda x: -2 * np.log1p(x) / x, 0.5**0.5 - 1, 2**0.5 - 1, 4)
+_COS = _polynomial(lambda y: np.cos(np.pi * y**0.5), 0, 1, 4)
+_SIN = _polynomial(lambda y: np.sin(np.pi * y**0.5) / y**0.5, 0, 1, 4)
 
 
-@_compiled
+@_inlined
 def _horner(coefficients: tuple, x: f32) -> f32:
     total = coefficients[0]
     for power in range(1, len(coefficients)):
@@ -55,7 +57,7 @@ def _horner(coefficients: tuple, x: f32) -> f32:
     return total
 
 
-@_compiled
+@_inlined
 def _rotate(word: uint32, bits: int) -> uint32:
     return uint32(uint32(word << bits) | uint32(word >> (32 - bits)))
 
@@ -69,38 +71,50 @@ def _mix(z: uint64) -> uint64:
 
 
 @_compiled
+def _workspace() -> tuple[np.ndarray, np.ndarray]:
+    """A block's generator words and its state, each starting on a cache line."""
+    words, state = np.empty(2 * LANES + 16, np.uint32), np.empty(STATE + 16, np.float32)
+    return words[-np.int64(words.ctypes.data) % 64 // 4 :], state[
+        -np.int64(state.ctypes.data) % 64 // 4 :
+    ]
+
+
+@_compiled
 def seed_lanes(words: np.ndarray, seed: int, first_cell: int) -> None:
     """Give each cell a generator of its own, which depends on the seed and its number alone."""
     origin, stride = _mix(uint64(seed)), uint64(0x9E3779B97F4A7C15)
     for i in range(LANES):
-        counter = origin + uint64(2 * (first_cell + i) + 1) * stride
-        low, high = _mix(counter), _mix(counter + stride)
-        words[_S0 + i], words[_S1 + i] = uint32(low), uint32(low >> uint64(32))
-        words[_S2 + i], words[_S3 + i] = uint32(high), uint32(high >> uint64(32))
+        bits = _mix(origin + uint64(first_cell + i + 1) * stride)
+        words[i], words[LANES + i] = uint32(bits), uint32(bits >> uint64(32))
 
 
-@_compiled
-def draw_normals(words: np.ndarray, state: np.ndarray) -> None:
-    """Two standard normals a cell, by Box and Muller's method on xoshiro128++.
+@_inlined
+def _uniform(word: uint32) -> f32:
+    """A number in [−1, 1)."""
+    return f32(int32(word)) * f32(2.0**-31)
 
-    One word gives the radius, and its multiple by the golden ratio gives the angle. The pairs form
-    an even lattice of 2³¹ points, which reaches 6.6 standard deviations.
+
+@_inlined
+def draw(words: np.ndarray, state: np.ndarray) -> None:
+    """Each cell's next two standard normals and two uniforms, all from one step of xoroshiro64*.
+
+    The normals come by Box and Muller's method. One word gives the radius, and its multiple by the
+    golden ratio the angle: an even lattice of 2³² points, which reaches 6.5 standard deviations.
     """
     for i in range(LANES):
-        a, b, c, d = words[_S0 + i], words[_S1 + i], words[_S2 + i], words[_S3 + i]
-        word = uint32(_rotate(uint32(a + d), 7) + a)
-        c, d = uint32(c ^ a), uint32(d ^ b)
-        words[_S0 + i], words[_S1 + i] = a ^ d, b ^ c
-        words[_S2 + i], words[_S3 + i] = c ^ uint32(b << 9), _rotate(d, 11)
+        a, b = words[i], uint32(words[i] ^ words[LANES + i])
+        words[i], words[LANES + i] = _rotate(a, 26) ^ b ^ uint32(b << 9), _rotate(b, 13)
+        word = uint32(a * uint32(0x9E3779BB))
 
         # A uniform number is mantissa × 2^exponent, with the mantissa between √½ and √2.
-        bits = np.float32(f32(int32(word >> 1)) * f32(2.0**-31) + f32(2.0**-32)).view(np.int32)
+        bits = np.float32(int32(word >> 1) | int32(1)).view(np.int32) - int32(31 << 23)
         exponent = int32(int32(bits - 0x3F3504F3) >> 23)
         x = np.int32(bits - int32(exponent << 23)).view(np.float32) - f32(1)
-        radius = math.sqrt(abs(x * _horner(_LOG, x) - f32(2 * math.log(2)) * f32(exponent)))
-        angle = f32(int32(word * uint32(0x9E3779B9))) * f32(2.0**-31)
-        state[NX + i] = radius * _horner(_COS, angle * angle)
-        state[NY + i] = radius * angle * _horner(_SIN, angle * angle)
+        radius = f32(math.sqrt(abs(x * _horner(_LOG, x) - f32(2 * math.log(2)) * f32(exponent))))
+        angle = _uniform(uint32(word * uint32(0x9E3779B9)))
+        cosine, sine = _horner(_COS, angle * angle), angle * _horner(_SIN, angle * angle)
+        state[NX + i], state[NY + i] = radius * cosine, radius * sine
+        state[UX + i], state[UY + i] = _uniform(b), _uniform(uint32(b << 16))
 
 
 @_compiled
@@ -128,17 +142,17 @@ def step_rate(theta: np.ndarray, setup: Setup) -> float:
 @_compiled
 def _start(words: np.ndarray, state: np.ndarray, theta: np.ndarray, setup: Setup) -> None:
     """Draw the initial polarity."""
-    draw_normals(words, state)
+    draw(words, state)
     for i in range(LANES):
-        state[PX + i] = f32(setup.initial_sd) * state[NX + i]
-        state[PY + i] = f32(setup.initial_sd) * state[NY + i]
+        x, y = state[NX + i], state[NY + i]
+        state[PX + i], state[PY + i] = f32(setup.initial_sd) * x, f32(setup.initial_sd) * y
         state[DX + i] = state[DY + i] = state[SQUARES + i] = 0
     if setup.initial_sd >= 0:
         return
     # At stationarity |p|² is a Gaussian about 1, cut at zero: half or more of the tries succeed.
     spread = f32(math.sqrt(setup.noise / (4 * theta[1])))
     for _ in range(10):
-        draw_normals(words, state)
+        draw(words, state)
         for i in range(LANES):
             square = state[SQUARES + i]
             square = square if square > 0 else f32(1) + spread * state[NX + i]
@@ -151,79 +165,84 @@ def _start(words: np.ndarray, state: np.ndarray, theta: np.ndarray, setup: Setup
 
 @_compiled
 def _plan(theta: np.ndarray, setup: Setup, rate: float) -> np.ndarray:
-    """For each segment, the constants that `_advance` unpacks."""
+    """For each segment, its number of steps and the constants of one, as `_steps` names them."""
     v, delta_w, D, gamma1, gamma2, gamma3, gamma4 = theta
-    plan = np.empty((len(setup.segments), 13), np.float32)
+    plan = np.empty((len(setup.segments), 11), np.float32)
     for j in range(len(plan)):
         minutes, ux, uy, _ = setup.segments[j]
         steps = math.ceil(minutes * max(rate, 2 * setup.refine / setup.frame_interval) - 1e-9)
         h = minutes / max(steps, 1)
         grown = -math.expm1(-4 * D * delta_w * h)
-        kick = math.sqrt(setup.noise * D * h)
         row = plan[j]
-        row[0], row[1], row[2], row[3] = steps, 1 - grown, grown, kick
+        row[0], row[1], row[2], row[3] = steps, 1 - grown, grown, math.sqrt(setup.noise * D * h)
         row[4], row[5] = D * gamma4 * ux * h, D * gamma4 * uy * h
-        row[6] = v * h * (1 + gamma2 * math.sqrt(ux * ux + uy * uy))
-        row[7], row[8] = v * h * gamma3 * ux, v * h * gamma3 * uy
-        row[9], row[10] = v * gamma1 * ux * minutes, v * gamma1 * uy * minutes
-        row[11], row[12] = kick * math.sqrt(steps / 12), gamma3 * (ux * ux + uy * uy)
+        row[6] = v * h / 2 * (1 + gamma2 * math.sqrt(ux * ux + uy * uy))
+        row[7], row[8] = v * h / 2 * gamma3 * ux, v * h / 2 * gamma3 * uy
+        row[9], row[10] = v * h * gamma1 * ux, v * h * gamma1 * uy
     return plan
 
 
-@_compiled
+@_inlined
 def _relax(x: f32, y: f32, kept: f32, grown: f32) -> tuple[f32, f32]:
     """The exact flow of dp/dt = −D∇W = −4DΔW (|p|² − 1) p, over half a step."""
     scale = f32(1) / math.sqrt(kept + grown * (x * x + y * y))
     return scale * x, scale * y
 
 
-@_compiled
+@_inlined
 def _speed_bias(x: f32, y: f32, ux: f32, uy: f32) -> f32:
     """u · p̂."""
     return (ux * x + uy * y) / math.sqrt(x * x + y * y + f32(1e-20))
 
 
-@_compiled
-def _advance(words: np.ndarray, state: np.ndarray, plan: np.ndarray) -> None:
-    """Carry the polarity through one segment, and add the displacement (Eqs. 3a to 3c)."""
-    steps, kept, grown, kick, push_x, push_y = plan[0], plan[1], plan[2], plan[3], plan[4], plan[5]
-    gain, bias_x, bias_y, drift_x, drift_y, bridge = (
-        plan[6],
-        plan[7],
-        plan[8],
-        plan[9],
-        plan[10],
-        plan[11],
+@_inlined
+def _steps(words: np.ndarray, state: np.ndarray, plan: np.ndarray, j: int, lopsided: bool) -> None:
+    """Carry the polarity through segment j (Eq. 3d), and add the displacement (Eqs. 3a to 3c)."""
+    kept, grown, kick, push_x, push_y = plan[j, 1], plan[j, 2], plan[j, 3], plan[j, 4], plan[j, 5]
+    gain, bias_x, bias_y, drift_x, drift_y = (
+        plan[j, 6],
+        plan[j, 7],
+        plan[j, 8],
+        plan[j, 9],
+        plan[j, 10],
     )
-    lopsided = plan[12] != 0  # LLVM compiles each loop twice, so γ3 = 0 costs nothing
-
-    draw_normals(words, state)
-    for i in range(LANES):
-        # The bridges' area, and the trapezoid's half weight at the start.
-        x, y = state[PX + i], state[PY + i]
-        area_x, area_y = bridge * state[NX + i], bridge * state[NY + i]
-        speed, turn = gain, f32(0)
-        if lopsided:
-            speed += _speed_bias(x, y, bias_x, bias_y)
-            # γ3 also turns a sideways area into a change of speed.
-            square = x * x + y * y + f32(1e-12)
-            turn = _speed_bias(-y, x, bias_x, bias_y) * (x * area_y - y * area_x) / square
-        state[DX + i] += drift_x + speed * (area_x + f32(0.5) * x) + turn * x
-        state[DY + i] += drift_y + speed * (area_y + f32(0.5) * y) + turn * y
-    for step in range(int(steps)):
-        weight = f32(0.5) if step == int(steps) - 1 else f32(1)
-        draw_normals(words, state)
+    for _ in range(int(plan[j, 0])):
+        draw(words, state)
         for i in range(LANES):
-            x, y = _relax(state[PX + i], state[PY + i], kept, grown)
+            x0, y0 = state[PX + i], state[PY + i]
+            x, y = _relax(x0, y0, kept, grown)
             x, y = x + push_x + kick * state[NX + i], y + push_y + kick * state[NY + i]
             x, y = _relax(x, y, kept, grown)
-            speed = gain + _speed_bias(x, y, bias_x, bias_y) if lopsided else gain
             state[PX + i], state[PY + i] = x, y
-            state[DX + i] += weight * speed * x
-            state[DY + i] += weight * speed * y
+
+            # The bridge's mean height has the variance σ²h/12. It is a small correction, so a
+            # uniform number serves as well as a Gaussian.
+            area_x, area_y = kick * state[UX + i], kick * state[UY + i]
+            step_x, step_y = gain * (x0 + x + area_x), gain * (y0 + y + area_y)
+            if lopsided:
+                before, after = (
+                    _speed_bias(x0, y0, bias_x, bias_y),
+                    _speed_bias(x, y, bias_x, bias_y),
+                )
+                # A bridge across the polarity turns it, and so changes the speed too.
+                turn = (x * area_y - y * area_x) / (x * x + y * y + f32(1e-12))
+                turn *= _speed_bias(-y, x, bias_x, bias_y)
+                step_x += before * x0 + after * (x + area_x) + turn * x
+                step_y += before * y0 + after * (y + area_y) + turn * y
+            state[DX + i] += step_x + drift_x
+            state[DY + i] += step_y + drift_y
 
 
-@_compiled
+@_inlined
+def _advance(words: np.ndarray, state: np.ndarray, plan: np.ndarray, j: int) -> None:
+    """Two compiled copies of the loop, so that γ3 costs nothing where it is zero."""
+    if plan[j, 7] or plan[j, 8]:
+        _steps(words, state, plan, j, True)
+    else:
+        _steps(words, state, plan, j, False)
+
+
+@_inlined
 def _summarise_frame(state: np.ndarray, opens_window: bool) -> None:
     """Add a frame's step to its window's sums. Lengths count from the first, to keep precision."""
     if opens_window:
@@ -280,7 +299,7 @@ def moments(
     """
     size, together = 4 * len(setup.windows), len(thetas) // len(seeds)
     means, covariances = np.zeros((len(thetas), size)), np.zeros((len(thetas), size, size))
-    words, state = np.empty(WORDS, np.uint32), np.empty(STATE, np.float32)
+    words, state = _workspace()
     block, origin = np.empty(size * LANES), np.empty(size)
     for k in range(len(thetas)):
         if k % together == 0:
@@ -294,8 +313,7 @@ def moments(
             _start(words, state, thetas[k], setup)
             frame, w = -1, 0
             for j in range(len(plan)):
-                if plan[j, 0]:
-                    _advance(words, state, plan[j])
+                _advance(words, state, plan, j)
                 if setup.segments[j, 3]:
                     _summarise_frame(state, frame == setup.windows[w, 0])
                     frame += 1
@@ -321,7 +339,7 @@ def moments(
 @_compiled
 def trajectories(thetas: np.ndarray, seeds: np.ndarray, setup: Setup, out: np.ndarray) -> None:
     """Fill `out[row, cell, frame]` with the step that led to the frame, and the polarity there."""
-    words, state = np.empty(WORDS, np.uint32), np.empty(STATE, np.float32)
+    words, state = _workspace()
     cells = out.shape[1]
     for k in range(len(thetas)):
         plan = _plan(thetas[k], setup, step_rate(thetas[k], setup))
@@ -330,8 +348,7 @@ def trajectories(thetas: np.ndarray, seeds: np.ndarray, setup: Setup, out: np.nd
             _start(words, state, thetas[k], setup)
             frame = 0
             for j in range(len(plan)):
-                if plan[j, 0]:
-                    _advance(words, state, plan[j])
+                _advance(words, state, plan, j)
                 if setup.segments[j, 3]:
                     for i in range(min(LANES, cells - first_cell)):
                         point = out[k, first_cell + i, frame]

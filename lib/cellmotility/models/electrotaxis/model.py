@@ -10,7 +10,7 @@ The field u is in units of 200 mV/mm, v in µm/min and D in 1/min. The rest has 
 
 import math
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -53,7 +53,7 @@ class Parameters:
 def as_rows(parameters: Parameters | pd.DataFrame) -> np.ndarray:
     """Rows of all seven parameters, from one set or a table of samples. An absent γ is zero."""
     if isinstance(parameters, Parameters):
-        rows = np.array([astuple(parameters)], dtype=float)
+        rows = np.array([list(vars(parameters).values())], dtype=float)
     else:
         if missing := set(NAMES[:3]).difference(parameters.columns):
             raise ValueError(f"The samples lack the column {', '.join(sorted(missing))}.")

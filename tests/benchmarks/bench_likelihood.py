@@ -1,0 +1,145 @@
+"""One joint synthetic likelihood at n = 500, on simulated data of the paper's design."""
+
+import os
+import sys
+import types
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from harness import Row, cores, seconds
+from numba import njit
+
+from cellmotility.inference.synthetic import Sample, synthetic_log_likelihood
+from cellmotility.models.electrotaxis import Likelihood, Parameters, kernel, study
+from cellmotility.models.electrotaxis.model import as_table
+from electrotaxis_validation import simulated_study
+
+THETA = Parameters(1.113, 0.0202, 0.0695, gamma4=0.598)
+STUDY = simulated_study(THETA, 0, convention="computed")
+FIELDS, WINDOWS = [np.zeros(60), 1.0 * (np.arange(36) >= 12)], [[(0, 60)], [(0, 12), (12, 36)]]
+SAMPLES = [assay.sample for assay in STUDY.assays]
+
+
+def summaries(xp, steps, windows):
+    """From steps shaped (frame, axis, cell), with numpy or jax.numpy."""
+    columns = []
+    for first, last in windows:
+        net, lengths = steps[first:last].sum(0), xp.sqrt((steps[first:last] ** 2).sum(1))
+        columns += [net[0], xp.sqrt((net**2).sum(0)), lengths.sum(0), lengths.std(0, ddof=1)]
+    return xp.stack(columns, axis=1)
+
+
+@jax.jit
+def jax_likelihood(key, v, delta_w, D, gamma4):
+    """Heun in float32 at dt = 2.5 min, the longest accurate step, with all noise drawn at once."""
+    total, dt = 0.0, 2.5
+    for field, windows, sample, own in zip(
+        FIELDS, WINDOWS, SAMPLES, jax.random.split(key), strict=True
+    ):
+
+        def drift(p, u):
+            return D * (
+                gamma4 * u * jnp.array([[1.0], [0]]) - 4 * delta_w * ((p * p).sum(0) - 1) * p
+            )
+
+        def frame(p, inputs):
+            u, noise = inputs
+            step = jnp.sqrt(D * dt**2 * 5 / 12) * noise[2]
+            for kick in jnp.sqrt(D * dt) * noise[:2]:
+                slope = drift(p, u)
+                new = p + (slope + drift(p + slope * dt + kick, u)) * dt / 2 + kick
+                p, step = new, step + (p + new) * dt / 2
+            return p, v * step
+
+        noise = jax.random.normal(own, (len(field) + 1, 3, 2, 500))
+        _, steps = jax.lax.scan(frame, 0.1 * noise[0, 0], (jnp.asarray(field), noise[1:]))
+        y = summaries(jnp, steps, windows)
+        covariance, gap = jnp.cov(y.T, ddof=0), sample.mean - y.mean(0)
+        fit = jnp.trace(jnp.linalg.solve(covariance, sample.covariance + jnp.outer(gap, gap)))
+        total -= sample.size / 2 * (jnp.linalg.slogdet(2 * jnp.pi * covariance)[1] + fit)
+    return total
+
+
+@njit(fastmath=True)
+def euler_steps(v, delta_w, D, gamma4, field, rng):
+    steps, dt = np.zeros((len(field), 2, 500)), 0.25
+    kick = np.sqrt(D * dt)
+    for cell in range(500):
+        x, y = 0.1 * rng.standard_normal(), 0.1 * rng.standard_normal()
+        for frame in range(len(field)):
+            for _ in range(20):
+                steps[frame, 0, cell] += v * x * dt
+                steps[frame, 1, cell] += v * y * dt
+                pull = 4 * D * delta_w * (x * x + y * y - 1) * dt
+                x += D * gamma4 * field[frame] * dt - pull * x + kick * rng.standard_normal()
+                y += -pull * y + kick * rng.standard_normal()
+    return steps
+
+
+def euler_likelihood(rng, *theta):
+    total = 0
+    for field, windows, sample in zip(FIELDS, WINDOWS, SAMPLES, strict=True):
+        _, mean, covariance = Sample.of(summaries(np, euler_steps(*theta, field, rng), windows))
+        total += synthetic_log_likelihood(sample, mean[None], covariance[None])[0]
+    return total
+
+
+def kernel_without_random_numbers():
+    """The kernel's own source, with the draws of each step taken out."""
+    source = Path(kernel.__file__).read_text(encoding="utf-8").replace("cache=True", "cache=False")
+    start, end = source.index("def _steps"), source.index("def _advance")
+    body = source[start:end].replace("draw(words, state)", "pass")
+    module = sys.modules["quiet_kernel"] = types.ModuleType("quiet_kernel")
+    exec(source[:start] + body + source[end:], module.__dict__)
+    return module
+
+
+@contextmanager
+def pinned():
+    """XLA starts threads of its own, so the whole process is held to one core where that can be."""
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    allowed = os.sched_getaffinity(0)
+    try:
+        for thread in Path("/proc/self/task").iterdir():
+            os.sched_setaffinity(int(thread.name), {min(allowed)})
+        yield
+    finally:
+        for thread in Path("/proc/self/task").iterdir():
+            os.sched_setaffinity(int(thread.name), allowed)
+
+
+def rows():
+    likelihood, many = Likelihood(STUDY), as_table(THETA).loc[[0] * 1000]
+    theta, key, rng = (
+        (THETA.v, THETA.delta_w, THETA.D, THETA.gamma4),
+        jax.random.key(0),
+        np.random.default_rng(0),
+    )
+    ours, theirs = (
+        likelihood(many),
+        [jax_likelihood(each, *theta) for each in jax.random.split(key, 200)],
+    )
+    assert abs(ours.mean() - np.mean(theirs)) < 1, "the peers must compute the same thing"
+
+    with cores(1), pinned():
+        each = seconds(lambda: likelihood(many), 2) / len(many)
+        alone = seconds(lambda: likelihood(THETA, rng))
+        with_jax = seconds(lambda: jax_likelihood(key, *theta).block_until_ready(), 2)
+        with_euler = seconds(lambda: euler_likelihood(rng, *theta))
+        with patch.object(study, "kernel", kernel_without_random_numbers()):
+            floor = seconds(lambda: likelihood(many), 2) / len(many)
+    work = "one joint likelihood, among 1000"
+    yield Row(work, each, "JAX `lax.scan`", with_jax / each, "20")
+    yield Row(work, each, "scalar numba Euler, dt = 0.25 min", with_euler / each, "100")
+    yield Row(work, each, "our time over that without random numbers", each / floor, "at most 2.5")
+    yield Row("one joint likelihood, called alone", alone, "JAX `lax.scan`", with_jax / alone, "20")
+    with cores(2):
+        both = seconds(lambda: likelihood(many), 3) / len(many)
+        assert np.array_equal(likelihood(many), ours)
+    yield Row(f"{work}, two cores", both, "one core", each / both, "1.8")
