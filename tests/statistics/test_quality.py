@@ -134,3 +134,10 @@ def test_references_that_cannot_serve_are_refused():
         cm.remove_drift(filmed, [0])
     with pytest.raises(ValueError, match="No track has the ID 'bead'"):
         cm.remove_drift(filmed, ["bead"])
+
+
+def test_each_file_has_its_own_drift():
+    table = cells(count=4)
+    both = tracks(table.assign(x=table.frame * np.where(table.track < 2, 1, -3)))
+    both = replace(both, labels={"source": np.array([*"aabb"])})
+    np.testing.assert_allclose(cm.remove_drift(both, [0, 2]).positions[:, 0], 0, atol=1e-9)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numba import njit
 from scipy.sparse import csr_array
 
 from cellmotility.statistics.metrics import links
@@ -15,30 +16,27 @@ FLIPS, MOST_FLIPPED = 999, 300
 
 def movies(tracks: Tracks) -> dict[str, np.ndarray]:
     """The positions of each file's tracks. Frames and coordinates compare within a file only."""
-    sources = tracks.labels.get("source", np.full(len(tracks), ""))
+    if "source" not in tracks.labels:
+        return {"": np.arange(len(tracks))}
+    sources = tracks.labels["source"]
     return {str(source): np.flatnonzero(sources == source) for source in pd.unique(sources)}
 
 
-def drift_path(tracks: Tracks, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The summed mean step (µm) at sorted `frames`, and how many tracks span each interval."""
-    rows, moves, waits = links(tracks)
-    changes = np.zeros((len(frames), tracks.dims + 1))
-    rates = np.column_stack([moves / waits[:, None], np.ones(len(rows))])
-    starts, ends = (np.searchsorted(frames, tracks.frames[each]) for each in (rows, rows + 1))
-    for change, rate in zip(changes.T, rates.T, strict=True):
-        change[:] = np.bincount(starts, rate, len(frames)) - np.bincount(ends, rate, len(frames))
-    totals = changes.cumsum(axis=0)[:-1]
-    steps = totals[:, :-1] / totals[:, -1:].clip(1) * np.diff(frames)[:, None]
-    return np.pad(steps.cumsum(axis=0), [(1, 0), (0, 0)]), totals[:, -1]
+def frame_ranks(tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
+    """The frames that hold any point, and the place among them of each point's frame."""
+    since = tracks.frames - (first := tracks.frames.min())
+    present = np.bincount(since) > 0
+    return first + np.flatnonzero(present), (present.cumsum() - 1).take(since)
 
 
 def drift_table(tracks: Tracks) -> pd.DataFrame:
-    """Each file's summed mean step: `source, t, x, y[, z]`."""
+    """Each file's summed mean step (µm): `source, t, x, y[, z]`."""
     tables = []
     for source, members in movies(tracks).items():
-        frames = np.unique(tracks[members].frames)
-        path = dict(zip(AXES, drift_path(tracks[members], frames)[0].T, strict=False))
-        tables.append(pd.DataFrame({"source": source, "t": frames * tracks.frame_interval} | path))
+        frames, ranks = frame_ranks(movie := tracks[members])
+        path, _ = _mean_path(movie, np.arange(len(movie)), frames, ranks)
+        columns = {"source": source, "t": frames * tracks.frame_interval}
+        tables.append(pd.DataFrame(columns | dict(zip(AXES, path.T, strict=False))))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -47,26 +45,62 @@ def remove_drift(tracks: Tracks, references: Sequence[object] = ()) -> Tracks:
 
     With no references it subtracts the mean motion of all, which erases any real taxis too.
     """
-    ids, wanted = pd.Index(tracks.ids).astype(str), [str(each) for each in references]
-    if unknown := [each for each in wanted if each not in ids]:
-        raise ValueError(f"No track has the ID {unknown[0]!r}. IDs here look like {ids[0]!r}.")
-    fixed, positions = ids.isin(wanted), tracks.positions.copy()
+    fixed = np.zeros(len(tracks), bool)
+    for reference in references:
+        if not (named := tracks.ids.astype(str) == str(reference)).any():
+            raise ValueError(f"No track has the ID {reference!r}. One ID here is {tracks.ids[0]}.")
+        fixed |= named
     if fixed.all():
         raise ValueError("Every track is a reference, which leaves no cells.")
-    for source, members in movies(tracks).items():
-        frames = np.unique(tracks[members].frames)
-        guides = members[fixed[members]] if wanted else members
-        path, guiding = drift_path(tracks[guides], frames)
-        if (unknown_at := (guiding == 0) & (drift_path(tracks[members], frames)[1] > 0)).any():
-            raise ValueError(
-                f"No reference track of {source or tracks.name} goes on from frame "
-                f"{frames[unknown_at.argmax()]}, so the drift there is unknown."
-            )
-        rows = np.isin(tracks.track_index, members)
-        positions[rows] -= path[np.searchsorted(frames, tracks.frames[rows])]
-    by = f"{fixed.sum()} reference tracks, which are left out" if wanted else "all tracks"
+    frames, ranks = frame_ranks(tracks)
+    paths, starts = [], np.zeros(len(tracks), int)
+    for number, (source, members) in enumerate(movies(tracks).items()):
+        path, spanning = _mean_path(tracks, members, frames, ranks)
+        if fixed.any():
+            path, guiding = _mean_path(tracks, members[fixed[members]], frames, ranks)
+            if (unknown := (spanning > 0) & (guiding == 0)).any():
+                raise ValueError(
+                    f"No reference track of {source or tracks.name} goes on from frame "
+                    f"{frames[unknown.argmax()]}, so the drift there is unknown."
+                )
+        paths.append(path)
+        starts[members] = number * len(frames)
+    ranks += np.repeat(starts, tracks.point_counts)
+    positions = np.concatenate(paths).take(ranks, axis=0)
+    np.subtract(tracks.positions, positions, out=positions)
+    by = f"{fixed.sum()} reference tracks, which are left out" if fixed.any() else "all tracks"
     note = f"drift was removed by subtracting the mean motion of {by}"
-    return replace(tracks, positions=positions, notes=(*tracks.notes, note))[~fixed]
+    steady = replace(tracks, positions=positions, notes=(*tracks.notes, note))
+    return steady[~fixed] if fixed.any() else steady
+
+
+def _mean_path(
+    tracks: Tracks, which: np.ndarray, frames: np.ndarray, ranks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Some tracks' summed mean step at `frames`, and how many of them span each interval."""
+    totals = _changes(tracks.positions, tracks.offsets, which, frames, ranks).cumsum(axis=0)[:-1]
+    path = np.zeros((len(frames), tracks.dims))
+    path[1:] = totals[:, :-1] / totals[:, -1:].clip(1) * np.diff(frames)[:, None]
+    return path.cumsum(axis=0), totals[:, -1]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _changes(
+    r: np.ndarray, offsets: np.ndarray, which: np.ndarray, frames: np.ndarray, ranks: np.ndarray
+) -> np.ndarray:
+    """How the summed velocity and the count of tracks change at each frame: gaps are bridged."""
+    changes = np.zeros((len(frames), r.shape[1] + 1))
+    for track in which:
+        changes[ranks[offsets[track]], -1] += 1
+        changes[ranks[offsets[track + 1] - 1], -1] -= 1
+        for i in range(offsets[track], offsets[track + 1] - 1):
+            start, end = ranks[i], ranks[i + 1]
+            rate = 1 / (frames[end] - frames[start])
+            for axis in range(r.shape[1]):
+                velocity = (r[i + 1, axis] - r[i, axis]) * rate
+                changes[start, axis] += velocity
+                changes[end, axis] -= velocity
+    return changes
 
 
 def shaking(tracks: Tracks, seed: int = 0) -> tuple[float, float]:

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from cellmotility.results import Result
-from cellmotility.statistics.drift import movies, shaking
+from cellmotility.statistics.drift import frame_ranks, movies, shaking
 from cellmotility.statistics.lags import lag_count, without_flat_z
 from cellmotility.statistics.metrics import common_motion, links, norms
 from cellmotility.statistics.tamsd import tamsd
@@ -93,9 +93,8 @@ def _listed(what: str, found: list[str]) -> tuple[bool, str]:
 
 def lost_frames(movie: Tracks) -> np.ndarray:
     """The first of each run of frames that no track has, where chance gaps cannot explain it."""
-    frames, present = np.unique(movie.frames, return_counts=True)
-    holes = np.flatnonzero(np.diff(frames) > 1)
-    rank = np.searchsorted(frames, movie.frames)
+    frames, rank = frame_ranks(movie)
+    holes, present = np.flatnonzero(np.diff(frames) > 1), np.bincount(rank)
     spanned = np.sum(rank[movie.offsets[1:] - 1] - rank[movie.offsets[:-1]] + 1)
     chance = (spanned - len(rank) + 1) / (spanned + 1)  # of a gap, in the frames that exist
     around = np.minimum(present[holes], present[holes + 1])
