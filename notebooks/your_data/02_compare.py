@@ -72,6 +72,8 @@ report.method(
 
 # %%
 some, walks = ms.balanced(tracks, seed), None
+used = f"a random {len(some):,} of the {len(tracks):,} tracks (seed {seed})"
+used = used if len(some) < len(tracks) else "all the tracks"
 if ms.OF_WALK.keys() & measures:
     walks = ms.of_walk(tracks, max_lag)
     report.facts({"persistent walk": f"one fit a replicate, to lags of up to {max_lag:.4g} min"})
@@ -84,17 +86,14 @@ if ms.OF_RUNS.keys() & measures:
     with report.analysis("The run-and-tumble model"):
         radius = cm.choose_radius(some.select(max_lag), max_lag, seed=seed).radius
         cells = cells.join(ms.of_runs(tracks, radius))
-        text = f"R = {radius:.3g} µm, chosen on {len(some):,} random tracks (seed {seed})"
+        text = f"R = {radius:.3g} µm, chosen on {used}"
         report.facts({"run and tumble": text})
         report.method(f"Runs (Partridge et al. 2022) were cut at {text}.", findings.PARTRIDGE)
 if ms.OF_FILTER.keys() & measures:
     with report.analysis("Superstatistics"):
         filtered = cm.superstatistics(some)
         cells = cells.join(filtered.steps.groupby("track")[list(ms.OF_FILTER)].mean())
-        text = (
-            f"{len(some):,} of the {len(tracks):,} tracks, drawn at random (seed {seed}), with "
-            f"p_min = {filtered.p_min:g} and a box radius of {filtered.radius}"
-        )
+        text = f"{used}, with p_min = {filtered.p_min:g} and a box radius of {filtered.radius}"
         report.facts({"superstatistics": text})
         report.method(f"Superstatistics (Metzner et al. 2015) used {text}.", findings.METZNER)
 

@@ -52,7 +52,7 @@ def test_a_sheet_as_a_european_spreadsheet_saves_it(read):
     ("row", "message"),
     [
         ("d.csv,y,1,1", "There is no file"),
-        ("b.csv,,1,1", "The condition is empty"),
+        ("b.csv,,1,1", "The column condition is empty"),
         ("b.csv,Wild Type,2,1", "The condition 'Wild Type' is 'wildtype' on line 2"),
         ("b.csv,y,1,soon", "Cannot read 'soon'"),
         ("b.csv,y,1,", "b.csv: .*frame.interval"),
@@ -68,6 +68,11 @@ def test_a_mistake_is_named_with_its_line(read, row, message):
 def test_a_misspelt_column_is_not_passed_over(read):
     with pytest.raises(ValueError, match=r"line 1.*'frame_intreval'"):
         read("file,condition,replicate,frame_intreval\na.csv,x,1,2\nb.csv,y,1,3", frame_interval=1)
+
+
+def test_a_forgotten_pixel_size_is_not_taken_for_micrometres(read):
+    with pytest.raises(ValueError, match="line 3: Other rows have a pixel_size"):
+        read("file,condition,replicate,pixel_size\na.csv,x,1,0.65\nb.csv,y,1,NA", frame_interval=1)
 
 
 def test_a_design_that_the_sheet_lacks_is_refused(read):

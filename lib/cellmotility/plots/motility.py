@@ -82,6 +82,8 @@ def superplot(
     ax.hlines(units[measure].mean(), centres - 0.38, centres + 0.38, color=INK, lw=1.2, zorder=3)
     crowded: dict = {"rotation": 45, "ha": "right"} if len(conditions) > 3 else {}
     ax.set_xticks(centres, [textwrap.fill(name, 12) for name in conditions], **crowded)
+    if not dots:
+        ax.set_ylim(0, 1.1 * replicates[measure].max() or 1)
     ax.set_xlim(-0.6, len(conditions) - 0.4)
     return ax
 

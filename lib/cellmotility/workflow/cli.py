@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when they run, so `--help` is instant."""
 
 import ast
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +29,8 @@ Data = StrEnum("Data", ["auto", "measured", "simulated"])
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """A mistake in the input ends with its message, not a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an α must not fail a run on an old console
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         yield
     except (ValueError, OSError) as error:

@@ -134,10 +134,14 @@ def differences(table: pd.DataFrame) -> list[str]:
             f"{rows.n.max()} and {rows.control_n.max()}",
         )
         if not len(tested):
-            means = f"{first['mean']:.3g} against {first.control_mean:.3g}"
+            main = rows[rows.measure.isin(["mean_speed", "mean_turn", "directedness"])]
+            means = "; ".join(
+                f"{MEASURES[row.measure]}, {row.mean:.3g} against {row.control_mean:.3g}"
+                for row in (main if len(main) else rows).itertuples()
+            )
             sentences.append(
                 f"{pair} can be described but not tested: with {counts} replicates, the variation "
-                f"between replicates is unknown. Their {MEASURES[first.measure]} is {means}."
+                f"between replicates is unknown. They have: {means}."
             )
         elif len(found):
             effects = "; ".join(_effect(row) for _, row in found.sort_values("p").iterrows())
@@ -147,9 +151,9 @@ def differences(table: pd.DataFrame) -> list[str]:
             )
         else:
             sentences.append(
-                f"{pair} are not shown to differ in any of {len(tested)} measures, on {counts} "
-                "replicates. That does not show them to be alike: see how wide the intervals are. "
-                f"The nearest is {_effect(first)}."
+                f"{pair} are not shown to differ on {counts} replicates (measures tested: "
+                f"{len(tested)}). That does not show them to be alike: see how wide the "
+                f"intervals are. The nearest is {_effect(first)}."
             )
     return sentences
 

@@ -40,13 +40,17 @@ def read_samples(
     sheet = Path(sheet)
     table = read_table(sheet, REQUIRED, [*INTERVALS, *PIXELS])
     _check_header(sheet)
+    for name in REQUIRED[1:]:
+        table[name] = [" ".join(cell.split()) for cell in table[name]]
+    for name in (*INTERVALS, *PIXELS):
+        table[name] = table[name].replace("NA", "")  # as R writes an empty cell
     seen: dict[object, tuple[int, str]] = {}
     plans = {}
     samples: list[Sample] = []
     try:
         for line, row in table.iterrows():
             if empty := [name for name in REQUIRED if not row[name]]:
-                raise ValueError(f"The {empty[0]} is empty.")
+                raise ValueError(f"The column {empty[0]} is empty.")
             path = sheet.parent / Path(row.file.replace("\\", "/")).expanduser()
             if not path.exists():
                 raise ValueError(f"There is no file {path}. Paths start at the sheet's folder.")
@@ -64,6 +68,9 @@ def read_samples(
             plans[line] = path, given[0] if given else frame_interval, pixel
         for line, plan in plans.items():  # only now, since reading takes time
             tracks = without_flat_z(read_tracks(*plan, columns=columns))
+            assumed = any("by the convention" in note for note in tracks.notes)
+            if assumed and any(pixel for _, _, pixel in plans.values()):
+                raise ValueError("Other rows have a pixel_size. Give this one too: 1 if it is µm.")
             first, _ = seen.setdefault(replace(tracks, frame_interval=1).checksum, (line, ""))
             if first != line:
                 raise ValueError(f"These are the tracks of line {first}: they would count twice.")
