@@ -51,11 +51,20 @@ cm.tamsd(tracks, max_lag=60)
 # super-diffusion in haematopoietic multi-potent progenitor cells*. The notebooks run its methods on
 # measured T cells, not on the authors' tracks.
 #
-# PROGENITORS
+# 1. [Do the cells spread faster than diffusion?](progenitors/01_tamsd.ipynb)
+# 2. [Are the displacements Gaussian, and do they scale?](progenitors/02_displacement_laws.ipynb)
+# 3. [Is z different, and are there two kinds of cell?](progenitors/03_confinement.ipynb)
+# 4. [Building the run-and-tumble model](progenitors/04_run_and_tumble.ipynb)
+# 5. [What does the model predict, and what does it need?](progenitors/05_predictions.ipynb)
+# 6. [How does one cell change over time?](progenitors/06_superstatistics.ipynb)
 #
 # ## Your own tracks
 #
-# YOURDATA
+# Each of these is also one command, which writes a report.
+#
+# 1. [How do my cells move?](your_data/01_report.ipynb)
+# 2. [Do my conditions differ?](your_data/02_compare.ipynb)
+# 3. [How does the field steer my cells?](your_data/03_electrotaxis.ipynb)
 #
 # ## Running them
 #

@@ -26,8 +26,11 @@ PUBLISHED = {"profile": "paper", "seed": DEFAULT_SEED, "data": "measured"}
 
 def paper_notebooks() -> list[str]:
     """Names such as `electrotaxis/01_data`, in running order."""
-    found = [sorted(paths.NOTEBOOKS.glob(f"{folder}/[0-9]*.py")) for folder in (".", *MEASURED)]
-    files = [file for folder in found for file in folder]
+    return [name for folder in (".", *MEASURED) for name in _notebooks_in(folder)]
+
+
+def _notebooks_in(folder: str) -> list[str]:
+    files = sorted(paths.NOTEBOOKS.glob(f"{folder}/[0-9]*.py"))
     return [file.relative_to(paths.NOTEBOOKS).with_suffix("").as_posix() for file in files]
 
 
@@ -65,7 +68,7 @@ def reproduce(
         raise ValueError(f"No chosen notebook has the parameter {unknown!r}. Did you mean: {hint}?")
     with dask_client(scheduler):  # a wrong address fails now, and not after minutes
         os.environ.update({"CELLMOTILITY_SCHEDULER": scheduler} if scheduler else {})
-    asked = {"profile": profile, "seed": seed, "data": data, **overrides}
+    asked = {"profile": profile, "seed": seed, "data": data, "out": str(out), **overrides}
     own = {"progenitors"} if overrides.get("tracks_file") else set()
     papers = sorted({name.split("/")[0] for name in names} & set(MEASURED) - own)
     chosen = {paper: {"data": choose_data(paper, asked["data"])} for paper in papers}
@@ -75,11 +78,7 @@ def reproduce(
         print(f"[{number}/{len(names)}] {name}", flush=True)
         wanted = asked | chosen.get(name.split("/")[0], {})
         parameters = {key: value for key, value in wanted.items() if key in declared[name]}
-        if not _is_current(out, name, parameters):
-            _stamp(out, name).unlink(missing_ok=True)
-            where = {"out": str(out)} if "out" in declared[name] else {}
-            notebooks.execute(_source(name), _executed(out, name), parameters | where)
-            write_text(_stamp(out, name), _fingerprint(out, name, parameters))
+        _bring_up_to_date(out, name, parameters)
         print(f"    done in {time.perf_counter() - start:.1f} s", flush=True)
     outputs.assemble(out)
     print(f"Figures and tables: {out / 'figures'}")
@@ -93,12 +92,16 @@ def publish(out: Path, checkout: Path) -> None:
     """Refresh `figures/` and the `.ipynb` files, if every notebook's last run had the defaults."""
     names = paper_notebooks()
     for name in names:
-        declared = notebooks.parameters_of(_source(name))
-        if not _is_current(out, name, {k: v for k, v in PUBLISHED.items() if k in declared}):
+        declared, defaults = notebooks.parameters_of(_source(name)), PUBLISHED | {"out": str(out)}
+        if not _is_current(out, name, {k: v for k, v in defaults.items() if k in declared}):
             print(
                 f"figures/ is left as it is: {name} has no current run with the paper's defaults."
             )
             return
+    for name in _notebooks_in("your_data"):  # their worked examples, for reading
+        print(name, flush=True)
+        _bring_up_to_date(out, name, {})
+        names.append(name)
     manifest = json.loads((out / "figures/manifest.json").read_text(encoding="utf-8"))
     files = {file for entry in manifest["outputs"].values() for file in entry["files"]}
     for file in sorted(files | {"README.md", "manifest.json"}):
@@ -120,6 +123,13 @@ def _executed(out: Path, name: str) -> Path:
 
 def _stamp(out: Path, name: str) -> Path:
     return out / "records" / f"{name}.stamp"
+
+
+def _bring_up_to_date(out: Path, name: str, parameters: dict[str, Any]) -> None:
+    if not _is_current(out, name, parameters):
+        _stamp(out, name).unlink(missing_ok=True)
+        notebooks.execute(_source(name), _executed(out, name), parameters)
+        write_text(_stamp(out, name), _fingerprint(out, name, parameters))
 
 
 def _is_current(out: Path, name: str, parameters: dict[str, Any]) -> bool:

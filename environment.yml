@@ -1,0 +1,15 @@
+# The conda route: create this environment, then `python run_all.py` and `pytest`.
+name: cellmotility
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.11
+  - jupyterlab
+  - matplotlib-base
+  - numba
+  - numpy
+  - pandas
+  - scipy
+  - pip
+  - pip:
+      - -e .[test] # the rest, as pyproject.toml lists it
