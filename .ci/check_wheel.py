@@ -21,12 +21,32 @@ with tempfile.TemporaryDirectory(prefix="données et cellules ") as scratch:
     folder = Path(scratch)
     programs = folder / "env" / ("Scripts" if os.name == "nt" else "bin")
     run("uv", "build", "--quiet", "--wheel", "--out-dir", folder)
-    run("uv", "export", "--quiet", "--no-dev", "--no-emit-project", "--output-file", folder / "pins.txt")
+    run(
+        "uv",
+        "export",
+        "--quiet",
+        "--no-dev",
+        "--no-emit-project",
+        "--output-file",
+        folder / "pins.txt",
+    )
     run("uv", "venv", "--quiet", "env", cwd=folder)
     run("uv", "pip", "install", "--quiet", "--python", "env", "-r", "pins.txt", cwd=folder)
-    run("uv", "pip", "install", "--quiet", "--python", "env", next(folder.glob("*.whl")).name, cwd=folder)
+    run(
+        "uv",
+        "pip",
+        "install",
+        "--quiet",
+        "--python",
+        "env",
+        next(folder.glob("*.whl")).name,
+        cwd=folder,
+    )
     shutil.copytree("examples", folder / "examples")
-    away = {"cwd": folder, "env": os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}}
+    away = {
+        "cwd": folder,
+        "env": os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"},
+    }
 
     run("cellmotility", "fetch", "data", **away)
     run("cellmotility", "notebooks", "copies", **away)

@@ -1,8 +1,9 @@
 """Do 90% intervals cover the truth nine times in ten? `uv run validation/calibration.py [COUNT]`.
 
-Each data set is simulated from parameters drawn from the prior of model {4}. It is done twice: with
-real tracks, and with summaries drawn from the Gaussian that the synthetic likelihood assumes. The
-second tests the method alone, so a gap between the two is the cost of that assumption.
+Each data set has 55 control and 55 field tracks of 20 frames, simulated from parameters drawn from
+the prior of model {4}. It is done twice: with real tracks, and with summaries drawn from the
+Gaussian that the synthetic likelihood assumes. The second tests the method alone, so a gap between
+the two is the cost of that assumption.
 """
 
 import sys
@@ -21,7 +22,7 @@ if __name__ == "__main__":
     print(f"Nominal coverage, with its 95% binomial range: 0.9 ({low / count} to {high / count})")
     paths.default_out().mkdir(exist_ok=True)
     for name, gaussian in [("tracks", False), ("gaussian", True)]:
-        ranks = calibrate(count, "g4", gaussian)
+        ranks = calibrate(count, "g4", gaussian, frames=20)
         ranks.to_csv(paths.default_out() / f"calibration_{name}.csv", index=False)
         covered = (ranks[QUANTITIES] - 0.5).abs() < 0.45
         print(f"\n{name}: {ranks.v.isna().sum()} of {count} fits did not converge")

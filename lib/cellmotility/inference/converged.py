@@ -27,6 +27,7 @@ from cellmotility.inference.evidence import importance_sample, log_mean_weight
 from cellmotility.inference.moves import Target, mixing_moves
 from cellmotility.inference.prior import Box, Prior
 from cellmotility.inference.smc import Path, Schedule, smc
+from cellmotility.parallel import progress
 
 FIRST_EFFORT = 20_000  # simulations in the first stage
 MAX_STAGES = 20
@@ -80,7 +81,9 @@ def converge(problem: Problem, accuracy: Accuracy, rng: np.random.Generator) -> 
         box = _padded(_hull(problem.draw(5000, rng)), 0.05, problem.floor)
         effort, error = float(FIRST_EFFORT), np.inf
         stages: list[dict[str, float]] = []
-        while len(stages) < MAX_STAGES and effort <= accuracy.max_effort:
+        for _ in progress(iter(range(MAX_STAGES)), "emulator stages"):
+            if effort > accuracy.max_effort:
+                break
             refine = 0.4 if error > 30 * accuracy.tolerance else 1.0
             emulated = _Emulated.fit(problem, box, effort, refine, rng)
             path = smc(Target(box, emulated), SCOUT, rng)
