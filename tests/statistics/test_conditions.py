@@ -68,3 +68,9 @@ def test_false_positives_stay_at_five_percent(mice, paired):
 
 def test_a_shift_of_three_sd_is_found_nine_times_in_ten():
     assert (cm.compare_conditions(experiments((5, 5), 3, 2000, 0)).p < 0.05).mean() >= 0.9
+
+
+def test_the_correction_covers_every_measure_and_condition():
+    a, b, c = np.random.default_rng(0).normal(size=(3, 4, 5))
+    result = cm.compare_conditions(replicates(a=a, b=b + 5, c=c))
+    assert result.p_holm.min() == pytest.approx(10 * result.p.min())

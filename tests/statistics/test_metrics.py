@@ -13,7 +13,7 @@ def test_measures_of_a_track_worked_by_hand():
     # East 3, north 4, a rest, east 6 across a gap, and south 1. A frame is half a minute.
     points = {"frame": [0, 1, 2, 3, 5, 6], "x": [0, 3, 3, 3, 9, 9], "y": [0, 0, 4, 4, 4, 3]}
     tracks = cm.Tracks.from_frame(pd.DataFrame(points).assign(track="a"), "30 s")
-    row = cm.track_metrics(tracks, direction=90, arrest_speed=2.5).iloc[0]
+    row = cm.track_metrics(tracks, direction=90, arrest_speed=5).iloc[0]
     expected = {
         "points": 6,
         "missing_frames": 1,
@@ -32,11 +32,11 @@ def test_measures_of_a_track_worked_by_hand():
 
 
 def test_no_turn_spans_a_gap_or_two_tracks_and_a_lone_point_has_no_speed():
-    points = {"track": [*"aaaabbbc"], "frame": [0, 1, 2, 4, 0, 1, 2, 0]}
-    points |= {"x": [0, 1, 2, 0, 5, 5, 5, 1], "y": [0, 0, 0, 0, 0, 1, 0, 1]}
+    points = {"track": [*"aaaabbbcdd"], "frame": [0, 1, 2, 4, 0, 1, 2, 0, 0, 1]}
+    points |= {"x": [0, 1, 2, 0, 5, 5, 5, 1, 0, 1], "y": [0, 0, 0, 0, 0, 1, 0, 1, 0, 0]}
     table = cm.track_metrics(cm.Tracks.from_frame(pd.DataFrame(points), 1))
-    np.testing.assert_allclose(table.mean_turn, [0, np.pi, np.nan])
-    np.testing.assert_allclose(table.mean_speed, [1, 1, np.nan])
+    np.testing.assert_allclose(table.mean_turn, [0, np.pi, np.nan, np.nan])
+    np.testing.assert_allclose(table.mean_speed, [1, 1, np.nan, 1])
     assert table.alpha.isna().all()
 
 

@@ -141,3 +141,13 @@ def test_each_file_has_its_own_drift():
     both = tracks(table.assign(x=table.frame * np.where(table.track < 2, 1, -3)))
     both = replace(both, labels={"source": np.array([*"aabb"])})
     np.testing.assert_allclose(cm.remove_drift(both, [0, 2]).positions[:, 0], 0, atol=1e-9)
+
+
+def test_a_frame_that_few_gappy_tracks_all_lack_is_chance():
+    assert check(cells(count=3, lost=0.2).query("frame != 17")).alarms == ["gaps"]
+
+
+def test_a_certain_but_slight_drift_is_no_alarm():
+    table = cells(count=4000, frames=11, q=0, dims=2)
+    quality = check(table.assign(x=table.x + 0.04 * table.frame))
+    assert "drift" not in quality.alarms and "Too slight" in quality.describe()["drift"]
