@@ -191,7 +191,7 @@ with report.analysis("The exponent α", summary=True):
         "power law (red); and the mean along each axis."
     )
     report.figure(figure, "tamsd", stack("axis", {axes: msd} | by_axis), caption)
-    report.conclude(findings.spreading(long, fit, motion, walk, seed))
+    report.conclude(findings.spreading(long, fit, motion, quality, walk, seed))
     report.method(
         f"Following Partridge et al. (2022), α was fitted on log axes to the mean TAMSD of the "
         f"{len(long):,} tracks that lasted {max_lag:.4g} min or more, up to that lag.",

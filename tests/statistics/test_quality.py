@@ -144,7 +144,8 @@ def test_each_file_has_its_own_drift():
 
 
 def test_a_frame_that_few_gappy_tracks_all_lack_is_chance():
-    assert check(cells(count=3, lost=0.2).query("frame != 17")).alarms == ["gaps"]
+    table = cells(count=4).query("frame != 17 and (frame > 15 or (frame + track) % 3 > 0)")
+    assert check(table).alarms == ["gaps"]
 
 
 def test_a_certain_but_slight_drift_is_no_alarm():

@@ -30,7 +30,8 @@ def walks(msd=LAGS, count=300, seed=0, drift=0.0, noise=0.0, scale=1.0):
 
 def spreading(tracks):
     walk = cm.persistent_walk(tracks, bootstraps=0)
-    return findings.spreading(tracks, cm.tamsd(tracks).fit(), cm.common_motion(tracks), walk)
+    motion, checks = cm.common_motion(tracks), cm.check_quality(tracks)
+    return findings.spreading(tracks, cm.tamsd(tracks).fit(), motion, checks, walk)
 
 
 @pytest.mark.parametrize(
@@ -46,6 +47,12 @@ def spreading(tracks):
 )
 def test_the_sentence_on_spreading(design, words):
     assert re.search(words, spreading(walks(**design)))
+
+
+def test_a_stage_that_drifts_out_and_back_is_not_taken_for_super_diffusion():
+    tracks = walks()
+    moved = replace(tracks, positions=tracks.positions + abs(tracks.frames - 12)[:, None])
+    assert "may be the whole cause" in spreading(moved)
 
 
 def test_the_sentences_on_direction_and_shape():

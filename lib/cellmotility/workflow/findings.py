@@ -6,6 +6,7 @@ import pandas as pd
 
 from cellmotility.statistics.bootstrap import FEWEST_TRACKS, Estimate
 from cellmotility.statistics.displacements import DisplacementLaws
+from cellmotility.statistics.drift import remove_drift
 from cellmotility.statistics.metrics import CommonMotion, about_common_motion
 from cellmotility.statistics.persistence import PersistentWalk
 from cellmotility.statistics.quality import ALARM_P, SLIGHT, Quality
@@ -56,7 +57,12 @@ def quality(result: Quality) -> str:
 
 
 def spreading(
-    tracks: Tracks, fit: PowerLaw, motion: CommonMotion, walk: PersistentWalk | None, seed: int = 0
+    tracks: Tracks,
+    fit: PowerLaw,
+    motion: CommonMotion,
+    checks: Quality,
+    walk: PersistentWalk | None,
+    seed: int = 0,
 ) -> str:
     """Common motion raises α and localisation noise lowers it, so each is allowed for."""
     alpha, longest = fit.alpha, fit.lags[-1]
@@ -65,10 +71,11 @@ def spreading(
         return f"Whether the motion is super-diffusive cannot be told: {result}, but {TOO_FEW}."
     if alpha.low > SUPER:
         text = f"The motion is super-diffusive: {result}, where a random walk has 1."
-        if motion.p < 0.05:
-            own = tamsd(about_common_motion(tracks), longest).fit(seed=seed).alpha
+        if motion.p < 0.05 or checks.unsteady:
+            steady = remove_drift(tracks) if checks.unsteady else about_common_motion(tracks)
+            own = tamsd(steady, longest).fit(seed=seed).alpha
             cause = "is not the only cause" if own.low > SUPER else "may be the whole cause"
-            text += f" The mean velocity {cause}: without it, α = {brief(own)}."
+            text += f" The shared motion {cause}: without it, α = {brief(own)}."
         return text
     if walk and walk.noise_share > 0.1:
         return (
@@ -93,7 +100,7 @@ def gaussianity(laws: DisplacementLaws) -> str:
         elif shape.low > 1.6 and shape.high < 2.5:
             verdict = "close to Gaussian"
         else:
-            verdict = "not shown to differ from Gaussian"
+            verdict = "not clearly different from Gaussian"
         verdicts.setdefault(verdict, []).append(f"γ = {brief(shape)} over {law.lag:.3g} min")
     parts = "; and ".join(f"{verdict}: {' and '.join(at)}" for verdict, at in verdicts.items())
     return f"Displacements along {laws.axis} are {parts}. A Gaussian's γ is 2."
@@ -108,7 +115,8 @@ def direction(motion: CommonMotion, checks: Quality) -> str:
         verdict = "There is weak evidence of a direction"
     else:
         verdict = f"The motion is {'directed' if motion.share > SLIGHT else 'very slightly biased'}"
-    velocity = ", ".join(f"{v:+.2g} along {a}" for a, v in zip("xyz", motion.vector, strict=False))
+    rounded = (float(f"{each:.2g}") for each in motion.vector)
+    velocity = ", ".join(f"{v:+g} along {axis}" for axis, v in zip("xyz", rounded, strict=False))
     text = (
         f"{verdict} ({p_value(motion.p)}): the mean velocity, in µm/min, is {velocity}. It makes "
         f"{motion.share:.0%} of the squared displacement."
@@ -134,6 +142,7 @@ def differences(table: pd.DataFrame) -> list[str]:
             f"{rows.n.max()} and {rows.control_n.max()}",
         )
         if not len(tested):
+            rows = rows.dropna(subset="difference")
             main = rows[rows.measure.isin(["mean_speed", "mean_turn", "directedness"])]
             means = "; ".join(
                 f"{MEASURES[row.measure]}, {row.mean:.3g} against {row.control_mean:.3g}"
@@ -141,7 +150,7 @@ def differences(table: pd.DataFrame) -> list[str]:
             )
             sentences.append(
                 f"{pair} can be described but not tested: with {counts} replicates, the variation "
-                f"between replicates is unknown. They have: {means}."
+                f"between replicates is unknown. They have: {means or 'no measure in common'}."
             )
         elif len(found):
             effects = "; ".join(_effect(row) for _, row in found.sort_values("p").iterrows())

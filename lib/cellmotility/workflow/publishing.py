@@ -7,6 +7,7 @@ showed. It loads nothing, so prose that is to appear there holds no LaTeX.
 import builtins
 import json
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterable, Mapping
 from html import escape
@@ -34,6 +35,7 @@ def run_report(
     out = out.expanduser()
     fixed = ["report.html", "report.ipynb", "methods.txt", "summary.txt"]
     _check_free(out, [*fixed, *(f"{name}.csv" for name in tables), *_ledger(out)])
+    print(f"Running the notebook your_data/{notebook} ...", file=sys.stderr)
     with tempfile.TemporaryDirectory() as scratch:
         folder, source = Path(scratch), paths.NOTEBOOKS / "your_data" / f"{notebook}.py"
         executed = folder / "report.ipynb"

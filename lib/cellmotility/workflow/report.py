@@ -34,7 +34,7 @@ from cellmotility.tracks.tables import write_csv
 from cellmotility.workflow.outputs import save_figure
 from cellmotility.workflow.publishing import publish
 
-MOST_ROWS = 40
+MOST_ROWS = 200
 
 
 class Report:
