@@ -1,9 +1,9 @@
 """Spreading work over cores and machines. No result depends on how it was spread."""
 
-import multiprocessing
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
 from functools import partial
 from importlib.util import find_spec
 from typing import Any, TypeVar
@@ -15,11 +15,12 @@ from tqdm import tqdm
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
+_IN_JOB = ContextVar("in_job", default=False)  # one bar counts the jobs; their own stay silent
 
 
 def progress(items: Iterable[Any] | None, label: str | None, total: int | None = None) -> tqdm:
     """A text progress bar, shown once the work has taken two seconds. No label, no bar."""
-    silent = label is None or multiprocessing.parent_process() is not None
+    silent = label is None or _IN_JOB.get()
     return tqdm(items, desc=label, total=total, disable=silent, delay=2, leave=False)
 
 
@@ -44,8 +45,8 @@ def run_jobs(
     jobs: Sequence[Callable[[], Value]], client: Any = None, label: str | None = None
 ) -> Iterator[tuple[int, Value]]:
     """Each job's position and value, as it finishes: on local cores, or on a Dask `client`."""
-    if client is None and min(numba.get_num_threads(), len(jobs)) <= 1:
-        yield from enumerate(job() for job in progress(jobs, label))
+    if client is None and len(jobs) == 1:  # alone, it may use every thread
+        yield 0, jobs[0]()
         return
     where = {"backend": "dask", "client": client, "n_jobs": -1} if client else {}
     with joblib.parallel_config(**{"n_jobs": numba.get_num_threads()} | where):
@@ -56,9 +57,14 @@ def run_jobs(
 
 
 def _on_one_core(position: int, job: Callable[[], Value]) -> tuple[int, Value]:
+    threads, token = numba.get_num_threads(), _IN_JOB.set(True)
     numba.set_num_threads(1)
-    with threadpool_limits(1):
-        return position, job()
+    try:
+        with threadpool_limits(1):
+            return position, job()
+    finally:
+        numba.set_num_threads(threads)
+        _IN_JOB.reset(token)
 
 
 def dask_client(scheduler: str | None) -> AbstractContextManager[Any]:

@@ -5,7 +5,7 @@ many noisy simulations is far more precise than any one of them. Each stage
 
 1. fits such an emulator over a box, at first the whole prior's;
 2. samples its posterior by tempered SMC;
-3. measures its error against the simulator, at draws from that posterior;
+3. measures its error against the simulator: at draws from that posterior, and all over the box;
 4. stops if the error is small and the posterior is clear of the box's faces. Otherwise the next box
    is the posterior, tempered until that error could not matter, and the effort grows.
 
@@ -30,7 +30,8 @@ from cellmotility.inference.smc import Path, Schedule, smc
 from cellmotility.parallel import progress
 
 FIRST_EFFORT = 20_000  # simulations in the first stage
-MAX_STAGES = 20
+MAX_STAGES = 25
+MAX_DOUBT = 40  # a fit never stops while its box could hide an error of this size
 CHECK_PAIRS = 24
 SCOUT = Schedule(particles=300, final_steps=1, ess_decay=0.4, resample_below=1, move=mixing_moves)
 
@@ -64,7 +65,7 @@ class Accuracy:
     """
 
     tolerance: float = 0.3
-    evidence_error: float = 0.25
+    evidence_error: float = 0.2
     particles: int = 2000
     max_effort: int = 30_000_000
 
@@ -87,18 +88,26 @@ def converge(problem: Problem, accuracy: Accuracy, rng: np.random.Generator) -> 
             refine = 0.4 if error > 30 * accuracy.tolerance else 1.0
             emulated = _Emulated.fit(problem, box, effort, refine, rng)
             path = smc(Target(box, emulated), SCOUT, rng)
-            errors = _errors(emulated, path.points, 2 * effort, refine, rng)
-            error = _spread(errors)
+            errors = _errors(emulated, path.points, effort / 2, refine, rng)
+            doubt = _doubt(emulated, path.points, errors)
             clear = _clear_of_faces(path.points, box, problem.floor)
-            stages.append({"simulations": round(effort), "error": error, "clear": clear})
-            if clear and refine == 1 and error < accuracy.tolerance:
+            ready = clear and refine == 1 and doubt < MAX_DOUBT
+            if ready and _spread(errors) < 3 * accuracy.tolerance:  # worth a closer look
+                errors = _errors(emulated, path.points, 3 * effort, refine, rng)
+            error = _spread(errors)
+            stages.append(
+                {"simulations": round(effort), "error": error, "doubt": doubt, "clear": clear}
+            )
+            if ready and error < accuracy.tolerance:
                 final = _sample(emulated, box, accuracy.particles, rng)
                 if _clear_of_faces(final, box, problem.floor):
                     evidence = _evidence(emulated, box, final, errors, effort, accuracy, rng)
                     return Converged(final, *evidence, pd.DataFrame(stages))
                 path, clear = Path(final, path.rounds, path.clouds), False
-            box = _next_box(path, errors, box, np.r_[True, emulated.rows.curved], problem.floor)
-            effort *= np.clip(1.3 * (error / accuracy.tolerance) ** 2, 1.6, 3) if clear else 1.4
+            earlier, box = box, _next_box(path, doubt, box, emulated.rows.curved, problem.floor)
+            # While the box still moves or shrinks, that does more than simulations would.
+            settled = clear and box.log_volume > earlier.log_volume - 0.3 * len(box.low)
+            effort *= np.clip(1.3 * (error / accuracy.tolerance) ** 2, 1.6, 2.5) if settled else 1.4
     cause = f"its error is {error:.2g}, against a tolerance of {accuracy.tolerance:g}"
     if stages and not stages[-1]["clear"]:
         cause = "its posterior keeps moving"
@@ -205,15 +214,32 @@ def _clear_of_faces(points: np.ndarray, box: Box, floor: np.ndarray) -> bool:
     return bool(np.all((needed.low >= box.low) & (needed.high <= box.high)))
 
 
-def _next_box(
-    path: Path, errors: np.ndarray, box: Box, curved: np.ndarray, floor: np.ndarray
-) -> Box:
+def _doubt(emulated: _Emulated, posterior: np.ndarray, errors: np.ndarray) -> float:
+    """How wrong the emulated log likelihood may be, at the posterior or anywhere else in the box.
+
+    The emulator can be right about a minor mode and far too low at the major one. So its residuals
+    from all over the box are tried on the posterior, to see what each would do to a good fit.
+    """
+    residuals = emulated.rows.residuals
+    points = np.resize(posterior, (len(residuals), posterior.shape[1]))
+    rows = emulated.rows(points[:, 1:])
+    changes = emulated.log_likelihood(points, rows + residuals) - emulated.log_likelihood(
+        points, rows
+    )
+    level = abs(errors.mean()) - errors.mean(axis=1).std() / np.sqrt(len(errors))
+    return max(np.quantile(np.abs(changes), 0.95, method="lower"), level, 4 * _spread(errors), 4.0)
+
+
+def _next_box(path: Path, doubt: float, box: Box, curved: np.ndarray, floor: np.ndarray) -> Box:
     """All that the emulator has not ruled out, given its error, and room around its posterior."""
-    noise = errors.mean(axis=1).std() / np.sqrt(len(errors))
-    doubt = max(abs(errors.mean()) - noise, 3 * _spread(errors), 4.0)
-    cooler = [cloud for cloud in path.clouds if cloud.temperature <= 2 / doubt]
+    cooler = [cloud for cloud in path.clouds if cloud.temperature <= 4 / doubt]
     low, high = _hull(cooler[-1].points) if cooler else (box.low, box.high)
-    low, high = np.where(curved, low, box.low), np.where(curved, high, box.high)
+    # Every cut risks a mode, so only those that gain much are made. The scale is not emulated.
+    kept = np.where(np.r_[False, curved], (high - low) / box.width, np.inf)
+    cut = np.r_[True, kept[1:] <= max(0.6, min(kept.min(), 0.9))]
+    low, high = np.where(cut, low, box.low), np.where(cut, high, box.high)
+    if doubt > MAX_DOUBT:  # a floor is where a simpler model, and often a narrow mode, lies
+        low = np.where(box.low == floor, floor, low)
     needed, room = (_padded(_hull(path.points), margin, floor) for margin in (0.05, 0.3))
     # A posterior jammed against a face is thin there, so the face moves by the box's own width.
     reach = np.maximum(high - low, box.width / 2) / 2
@@ -239,7 +265,7 @@ def _evidence(
     """The emulator's log evidence plus its mean error, measured on a finer simulator."""
     _, log_weights = importance_sample(Target(box, emulated), posterior[:300], 6000, rng)
     estimate, sampler_error = log_mean_weight(log_weights)
-    variance_of_one = checked.mean(axis=1).var() * effort / CHECK_PAIRS
+    variance_of_one = checked.mean(axis=1).var() * 3 * effort / (2 * CHECK_PAIRS)
     needed = np.clip(variance_of_one / accuracy.evidence_error**2, 1e5, accuracy.max_effort / 4)
     errors = _errors(emulated, posterior, needed, 2.0, rng, together=1)
     simulator_error = errors.std(ddof=1) / np.sqrt(errors.size)

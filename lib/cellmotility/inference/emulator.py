@@ -50,6 +50,7 @@ class Emulator:
     box: Box
     powers: np.ndarray
     coefficients: np.ndarray
+    residuals: np.ndarray  # at the design's points, less what each group shares
 
     @classmethod
     def fit(cls, box: Box, points: np.ndarray, values: np.ndarray) -> Self:
@@ -67,7 +68,9 @@ class Emulator:
         )
         slopes = np.linalg.solve(gram[np.ix_(keep, keep)], projections[keep])
         level = (values - terms[:, 1:][:, keep] @ slopes).mean(axis=0)
-        return cls(box, powers[np.r_[True, keep]], np.vstack([level, slopes]))
+        return cls(
+            box, powers[np.r_[True, keep]], np.vstack([level, slopes]), y - x[:, keep] @ slopes
+        )
 
     @property
     def curved(self) -> np.ndarray:
