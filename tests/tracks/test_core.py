@@ -87,3 +87,16 @@ def test_a_newer_csv_is_refused(save):
     text = "track,frame,x [µm],y [µm],cellmotility_format\n1,0,0,0,2\n"
     with pytest.raises(ValueError, match="newer"):
         cm.read_tracks(save(text), 1)
+
+
+@pytest.mark.parametrize(("name", "how"), [("Total", "sum"), ("Summe", "sum"), ("Mean", "mean")])
+def test_a_summary_row_under_our_own_csv_is_left_out(tmp_path, name, how):
+    file, points = tmp_path / "out.csv", {"frame": [0, 1, 0, 1], "x": [0, 1, 2, 4], "y": 0}
+    tracks = cm.Tracks.from_frame(pd.DataFrame(points | {"track": ["a", "a", "sum", "sum"]}), 2)
+    tracks.to_csv(file)
+    table = pd.read_csv(file).astype(object)
+    table.loc[len(table)] = [name, *table.iloc[:, 1:].agg(how)]
+    table.to_csv(file, index=False)
+    back = cm.read_tracks(file)
+    assert (back.checksum, list(back.ids)) == (tracks.checksum, ["a", "sum"])
+    assert any("left out 1" in note for note in back.notes)

@@ -295,3 +295,13 @@ def test_any_cells_give_tracks_or_a_message(tmp_path_factory, header, rows):
         assert str(error).startswith("any.csv: ") and str(error).endswith(".")
     else:
         assert cm.Tracks.from_frame(tracks.to_frame(), 1).frames.size == tracks.frames.size
+
+
+def test_the_command_names_its_own_options_for_missing_units(save):
+    file = str(save("track,frame,x (px),y (px)\n1,0,0,0\n1,1,1,1\n"))
+    output = CliRunner().invoke(app, ["inspect", file]).output
+    for words in "frame_interval", "--frame-interval", "pixel_size", "--pixel-size":
+        assert words in output
+    assert (
+        "--pixel-size" not in CliRunner().invoke(app, ["inspect", file, "--pixel-size", "1"]).output
+    )

@@ -113,7 +113,7 @@ def _calibrate(
             f'The frame interval is not stated ({why}). Give it, as in frame_interval="20 s".'
         )
     if pixel is not None and 1 < len(pixel) < dims:
-        needs.append("The tracks are 3D: give pixel_size as (x, y, z).")
+        needs.append("The tracks are 3D: give pixel_size=(x, y, z).")
     if needs:
         raise ValueError(" ".join(needs))
     if pixel is None:

@@ -17,7 +17,8 @@ from cellmotility.tracks.units import length_scale, time_scale
 Cells = dict[str, pd.Series]
 """The column of each role."""
 
-_NO_TRACK = [*tables.MISSING, "-", "-1", "total", "sum", "mean", "average"]
+_SUMMARIES = ["total", "sum", "mean", "average"]
+_NO_TRACK = [*tables.MISSING, "-", "-1", *_SUMMARIES]
 _CLOCKS = ("frame", "time", "order")
 
 
@@ -197,6 +198,16 @@ def _track_ids(cells: pd.Series, own: bool = False) -> tuple[np.ndarray, np.ndar
     return places[codes], ids
 
 
+def _summary_rows(track: np.ndarray, ids: np.ndarray, versions: pd.Series) -> np.ndarray:
+    """Rows such as Total that a spreadsheet added to our own CSV, where any text may be an ID.
+
+    Each is alone under its ID, and either is named as a summary or has summed the version too.
+    """
+    alone = np.bincount(track + 1)[track + 1] == 1
+    named = np.r_[pd.Index(ids).astype(str).str.lower().isin(_SUMMARIES), False][track]
+    return alone & (named | (versions > versions.min()).to_numpy())
+
+
 def _keep_points(
     header: Header, form: Format, table: pd.DataFrame, found: dict[str, int], notes: list[str]
 ) -> tuple[pd.DataFrame, dict[str, np.ndarray], np.ndarray, np.ndarray]:
@@ -211,6 +222,9 @@ def _keep_points(
         del values["time"]  # MTrackJ's times, in a movie with no frame interval
     track, ids = _track_ids(table[found["track"]], form is OWN)
     keep = track >= 0
+    if form is OWN:
+        keep &= ~_summary_rows(track, ids, header.numbers(table[found["version"]]))
+    tracked = keep.copy()
     for numbers in values.values():
         keep &= np.isfinite(numbers)
     if not keep.all():
@@ -222,7 +236,7 @@ def _keep_points(
         if (again := x == header.cells[found["x"]]).any():
             raise header.error(x, again.idxmax(), "starts a second table: save each on its own")
         remark = pd.Series(np.isnan([v[~keep] for v in values.values()]).all(axis=0), odd.index)
-        untracked = ~remark & (track[~keep] < 0)
+        untracked = ~remark & ~tracked[~keep]
         unplaced = ~remark & ~untracked & x.isna() & y.isna()
         unplaced &= "frame" in values or "time" in values  # or else its gap would close
         if (wrong := ~(remark | untracked | unplaced)).any():

@@ -260,11 +260,15 @@ def unescape(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and re.match(_FORMULA, cell) else cell
 
 
-def write_csv(table: pd.DataFrame, path: File) -> None:
+def write_csv(
+    table: pd.DataFrame, path: File, encoding: str = "utf-8-sig", float_format: str | None = None
+) -> None:
     """A CSV, without the index, in which a spreadsheet keeps text as text and µ as µ."""
     safe = table.rename(columns=escape)
     for position, kind in enumerate(table.dtypes):
         if kind.kind == "O":
             codes, values = pd.factorize(table.iloc[:, position])
             safe.isetitem(position, np.array([*map(escape, values), ""], dtype=object)[codes])
-    safe.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\n")
+    safe.to_csv(
+        path, index=False, encoding=encoding, float_format=float_format, lineterminator="\n"
+    )

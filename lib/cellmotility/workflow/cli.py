@@ -24,17 +24,33 @@ app = typer.Typer(
 )
 Profile = StrEnum("Profile", ["quick", "paper"])
 Data = StrEnum("Data", ["auto", "measured", "simulated"])
+Seed = Annotated[int, Option(min=0)]
+READER_OPTIONS = {
+    "frame_interval": '--frame-interval "20 s"',
+    "pixel_size": "--pixel-size SIZE or --pixel-size X,Y,Z",
+    "columns": "--column ROLE=NAME",
+    "sheet": "--sheet NAME",
+    "labels": "--label NAME",
+}
+"""The arguments of `read_tracks`, and how each is written on the command line."""
 
 
 @contextmanager
-def plain_errors() -> Iterator[None]:
-    """A mistake in the input ends with its message, not a traceback."""
+def plain_errors(*arguments: str) -> Iterator[None]:
+    """A mistake in the input ends with its message, not a traceback.
+
+    If the message asks for one of the reader's `arguments`, the command's option is named too.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):  # an α must not fail a run on an old console
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         yield
     except (ValueError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        asked = [
+            f"{name} is {READER_OPTIONS[name]}" for name in arguments if f"{name}=" in str(error)
+        ]
+        hint = f" On the command line, {', and '.join(asked)}." if asked else ""
+        print(f"Error: {error}{hint}", file=sys.stderr)
         raise typer.Exit(1) from None
 
 
@@ -58,7 +74,7 @@ def reproduce(
     context: typer.Context,
     profile: Annotated[Profile, Option(help="quick, or the papers' own settings.")] = Profile.quick,
     only: Annotated[list[str] | None, Option(help="One notebook or paper. Repeatable.")] = None,
-    seed: Annotated[int, Option(min=0)] = DEFAULT_SEED,
+    seed: Seed = DEFAULT_SEED,
     data: Annotated[Data, Option(help="auto falls back on simulated stand-ins.")] = Data.auto,
     out: Annotated[Path | None, Option(help="Where to write.  [default: build]")] = None,
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
@@ -108,7 +124,7 @@ def inspect(
     label: Label = None,
 ) -> None:
     """Show what is read from a file, what is converted and what is left out."""
-    with plain_errors():
+    with plain_errors(*READER_OPTIONS):
         import cellmotility as cm
 
         columns = _columns(column)
@@ -132,10 +148,10 @@ def report(
     reference: Annotated[
         list[str] | None, Option(help="The ID of a track that is fixed, as a bead is. Repeatable.")
     ] = None,
-    seed: Annotated[int, Option(min=0)] = DEFAULT_SEED,
+    seed: Seed = DEFAULT_SEED,
 ) -> None:
     """How do my cells move? Quality checks, a table of tracks, and the models."""
-    with plain_errors():
+    with plain_errors(*READER_OPTIONS):
         from cellmotility.workflow.publishing import run_report
 
         parameters = {
@@ -168,10 +184,10 @@ def compare(
     column: Column = None,
     direction: Direction = 0,
     arrest_speed: ArrestSpeed = 2,
-    seed: Annotated[int, Option(min=0)] = DEFAULT_SEED,
+    seed: Seed = DEFAULT_SEED,
 ) -> None:
     """Do my conditions differ? The sheet's own intervals and pixel sizes override the options."""
-    with plain_errors():
+    with plain_errors("frame_interval", "pixel_size", "columns"):
         from cellmotility.workflow.publishing import run_report
 
         parameters = {
@@ -193,8 +209,8 @@ def compare(
 @app.command()
 def electrotaxis(
     experiment: Annotated[Path, Argument(help="A TOML file that names the tracks and fields.")],
-    out: Annotated[Path, Option(help="The folder for the report.")],
-    seed: Annotated[int, Option(min=0)] = DEFAULT_SEED,
+    out: Out,
+    seed: Seed = DEFAULT_SEED,
 ) -> None:
     """How does the field steer my cells? Fit and rank the 16 models."""
     with plain_errors():

@@ -1,6 +1,7 @@
 """The figures folder: each notebook's record, and the files that all the records make together."""
 
 import json
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -9,20 +10,22 @@ from matplotlib.figure import Figure
 
 from cellmotility.files import atomic, write_text
 from cellmotility.plots.style import GREY, RED
+from cellmotility.tracks.tables import write_csv
 
 MANIFEST_FORMAT = 1
+LETTERS_AN_INCH = 17
 
 
 def save_figure(figure: Figure, stem: Path, data: str, simulated: bool) -> list[Path]:
     """Write a PNG and an editable PDF, with the name of the data at the foot."""
+    # Matplotlib's own wrapping would parse a pair of $ in a file's name as mathematics.
     figure.supxlabel(
-        f"Data: {data}",
+        textwrap.fill(f"Data: {data}", int(LETTERS_AN_INCH * figure.get_figwidth())),
         x=0.005,
         ha="left",
         fontsize=7,
         color=RED if simulated else GREY,
         parse_math=False,
-        wrap=True,
     )
     png, pdf = stem.with_suffix(".png"), stem.with_suffix(".pdf")
     with atomic(png) as scratch:
@@ -34,7 +37,8 @@ def save_figure(figure: Figure, stem: Path, data: str, simulated: bool) -> list[
 
 
 def save_table(table: pd.DataFrame, path: Path) -> Path:
-    write_text(path, table.to_csv(index=False, float_format="%.7g", lineterminator="\n"))
+    with atomic(path) as scratch:
+        write_csv(table, scratch, encoding="utf-8", float_format="%.7g")
     return path
 
 

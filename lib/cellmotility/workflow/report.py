@@ -97,8 +97,6 @@ class Report:
         simulated = any(self._data.values())
         data = ", ".join(self._data)
         data = f"SIMULATED: {data}" if simulated and "SIMULATED" not in data else data
-        if data.count("$") > 1:  # matplotlib parses a pair as mathematics to wrap the line
-            data = data.replace("$", r"\$")
         png, _ = save_figure(figure, self._folder / "figures" / name, data, simulated)
         plt.close(figure)
         self._write(numbers, png.with_suffix(".csv"))
