@@ -129,6 +129,6 @@ run.save_figure(figure, "fig_s7", numbers, caption, paper.DATA_NAME)
 # %% [markdown]
 # ## What it means
 #
-# The models with $\gamma_4$ stand well above those without it, and adding other effects to it gains
+# The best models all have $\gamma_4$, and adding other effects to it gains
 # nothing. The field steers these cells by turning them. The
 # [next notebook](07_field_validation.ipynb) tests that on data which the fit has not seen.

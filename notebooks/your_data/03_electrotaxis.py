@@ -16,11 +16,11 @@ out = None  # None is build/your_data/electrotaxis
 # %%
 import pandas as pd
 
-from cellmotility.models.electrotaxis import compare_models
 from cellmotility.models.electrotaxis.assessment import (
     forecast,
     predictive_check,
     prior_sensitivity,
+    rank_models,
 )
 from cellmotility.models.electrotaxis.prediction import mean_path, predict_tracks
 from cellmotility.models.electrotaxis.recordings import design
@@ -68,7 +68,7 @@ report.facts(plan.study)
 # the experiment 500 times in simulation, and the real summaries are set beside its own.
 
 # %%
-ranking = compare_models(plan.study, allow_failures=True, seed=seed, tolerance=tolerance)
+study, ranking = rank_models(plan.study, allow_failures=True, seed=seed, tolerance=tolerance)
 best = ranking.best
 checks = {
     model: predictive_check(plan.study, each, seed) for model, each in ranking.posteriors.items()
@@ -111,8 +111,8 @@ report.figure(figure, "mean_paths", numbers.reset_index(level=[0, 1]), caption)
 
 # %%
 report.conclude(wording.mechanisms(ranking, check.fits))
-if ranking.failed:
-    report.conclude(wording.failures(ranking), alarm=True)
+for warning in wording.warnings(plan, ranking):
+    report.conclude(warning, alarm=True)
 report.table(ranking.mechanisms().reset_index(), "mechanisms", "The probability of each mechanism.")
 table = ranking.to_frame().drop(columns="J")
 table["fit_p_value"] = [checks[model].p_value for model in table.model]
@@ -171,5 +171,7 @@ report.figure(
 # ## Methods
 
 # %%
-report.method(wording.methods(plan, experiment.settled, seed, tolerance), *wording.CITATIONS)
+report.method(
+    wording.methods(plan, study.prior, experiment.settled, seed, tolerance), *wording.CITATIONS
+)
 report.finish()

@@ -5,7 +5,13 @@ import pytest
 from scipy import special, stats
 
 from cellmotility.inference import emulator
-from cellmotility.inference.converged import Accuracy, ConvergenceError, converge
+from cellmotility.inference.converged import (
+    Accuracy,
+    ConvergenceError,
+    _jackknife,
+    _simulate,
+    converge,
+)
 from cellmotility.inference.prior import Box
 from cellmotility.inference.synthetic import Sample
 
@@ -75,3 +81,25 @@ def test_the_emulator_keeps_real_terms_and_drops_noise():
     )
     assert len(fitted.powers) <= 10
     assert np.std(fitted(fresh) - truth(fresh)) < 2 * 0.1 * np.sqrt(10 / len(points))
+
+
+class BiasedWhenCoarse(Toy):
+    """Its coarse simulator is 2% too wide, which only the final check of the evidence can see."""
+
+    def moments(self, shapes, seeds, count, refine):
+        ((means, covariances),) = super().moments(shapes, seeds, count, refine)
+        return [(means, covariances * [[1.02, 1], [1, 1]] if refine < 2 else covariances)]
+
+
+def test_the_evidence_is_corrected_by_the_finer_simulator():
+    toy = BiasedWhenCoarse(np.sqrt, a=1, count=400)
+    toy.observed[:, 0] = 4.5 + 1.4 * (toy.observed[:, 0] - 4.5)  # a misfit makes the 2% count
+    toy.samples = [Sample.of(toy.observed)]
+    result = converge(toy, Accuracy(evidence_error=0.05), np.random.default_rng(0))
+    assert abs(result.log_evidence - toy.exact()[1]) < 4 * result.standard_error + 0.3**2
+
+
+def test_few_simulations_give_an_unbiased_log_variance():
+    toy, shapes = Toy(np.sqrt, a=1, count=5), np.ones((20_000, 1))
+    rows = _jackknife(_simulate(toy, shapes, np.arange(20_000, dtype=np.uint64), 256, 1))
+    assert abs(rows[:, 3].mean() - 1) < 4 * rows[:, 3].std() / np.sqrt(len(rows))

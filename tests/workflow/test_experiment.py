@@ -21,7 +21,7 @@ field = [
 
 @pytest.fixture
 def read(tmp_path):
-    for name, first in ("a", 1), ("b", 1), ("late", 5):
+    for name, first in ("a", 1), ("b", 0), ("late", 5):
         rows = [f"0,{first + k},{k * ord(name[0])},{k * k}" for k in range(8)]
         (tmp_path / f"{name}.csv").write_text("\n".join(["track,frame,x,y", *rows]))
 
@@ -56,9 +56,12 @@ def test_first_frame_sets_time_zero(read):
         (", direction = 60", "", "line 10: direction is"),
         ("from = 2", "from = 0.5", "line 10: Each switch must come after"),
         ('from = "150 s", ', "", "line 11: from is missing"),
-        ('"150 s"', '"150 min"', "line 8: .*tracks end at 3.5 min"),
+        ('"30 s"', '"3 s"', "line 8: .*tracks end at 0.35 min"),
+        ('"b.csv"', '"b.csv"\npixel_size = 2', "line 8: .*last file alone"),
+        ('"b.csv"', '["b.csv"]', "line 7: file is one name"),
+        ("from = 2", "from = 00:02:00", "line 10: Cannot read"),
         ("b.csv", "absent.csv", "line 7: .*absent.csv"),
-        ("b.csv", "a.csv", "line 7: .*listed twice"),
+        ('"b.csv"', '"a.csv"\nfirst_frame = 1', "line 7: .*listed twice"),
         ("b.csv", "late.csv", "line 7: .*first_frame"),
         ('"b.csv"', "b.csv", "line 7"),
         ('frame_interval = "30 s"', "", "line 4: .*frame_interval"),
@@ -69,3 +72,8 @@ def test_first_frame_sets_time_zero(read):
 def test_a_mistake_is_named_with_its_line(read, old, new, message):
     with pytest.raises(ValueError, match=f"run.toml.*{message}"):
         read(GOOD.replace(old, new))
+
+
+def test_a_baseline_before_time_zero_is_kept(read):
+    recording = read(GOOD.replace('"b.csv"', '"b.csv"\nfirst_frame = 2')).recordings[1]
+    assert (recording.tracks.frames[0], recording.field.switches[0][0]) == (0, 2)

@@ -146,3 +146,10 @@ def test_a_killed_run_resumes_to_the_same_tables_and_marks_its_stand_ins(tmp_pat
         pd.testing.assert_frame_equal(*tables)
         assert (tables[0].source == "SIMULATED STAND-IN").all()
     assert (tables[0].verdict == "not checked").all()
+
+
+def test_a_notebook_edited_during_its_run_is_run_again(project):
+    source = project / "notebooks/electrotaxis/01_small.py"
+    source.write_text(f"{NOTEBOOK}\n_ = Path({str(source)!r}).write_text({NOTEBOOK!r})\n")
+    assert run().exit_code == run().exit_code == 0
+    assert (project / "build/runs").read_text() == "xx"

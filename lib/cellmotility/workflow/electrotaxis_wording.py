@@ -1,13 +1,13 @@
 """The sentences of the electrotaxis report."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
 from cellmotility.inference.posterior import Posterior
-from cellmotility.models.electrotaxis import Field, Ranking
-from cellmotility.models.electrotaxis.assessment import REJECT_BELOW, PredictiveCheck
+from cellmotility.models.electrotaxis import Field, Parameters, Ranking
+from cellmotility.models.electrotaxis.assessment import REJECT_BELOW, PredictiveCheck, pressing
 from cellmotility.models.electrotaxis.fitting import MECHANISMS
 from cellmotility.models.electrotaxis.recordings import Design, Recording
 from cellmotility.models.electrotaxis.summaries import SUMMARIES
@@ -83,11 +83,22 @@ def mechanisms(ranking: Ranking, fits: bool) -> str:
     )
 
 
-def failures(ranking: Ranking) -> str:
-    return (
-        f"The fit of {', '.join(ranking.failed)} did not converge. "
-        "The ranking and the probabilities leave that out, so they are incomplete."
-    )
+def warnings(plan: Design, ranking: Ranking) -> Iterator[str]:
+    if ranking.failed:
+        yield (
+            f"The fit of {', '.join(ranking.failed)} did not converge. "
+            "The ranking and the probabilities leave that out, so they are incomplete."
+        )
+    if names := pressing(ranking):
+        yield (
+            f"{' and '.join(names)} still press on the prior's bound, so other mechanisms may be "
+            "standing in. Check the field's strength, or raise prior_width."
+        )
+    if plan.kept_in_field < 0.7:
+        yield (
+            f"The windows hold only {plan.kept_in_field:.0%} of the steps in the field, as the "
+            "tracks are short or gapped. The fit describes the cells that were tracked longest."
+        )
 
 
 def rounded(models: pd.DataFrame) -> pd.DataFrame:
@@ -105,17 +116,18 @@ def protocol(field: Field, fits: bool) -> str:
     return f"The field is {_field(field)}. The models count by their probability.{caution}"
 
 
-def methods(plan: Design, settled: bool, seed: int, tolerance: float) -> str:
-    prior, kept = plan.study.prior, plan.steps.query("which == 'kept'")
+def methods(plan: Design, prior: Parameters, settled: bool, seed: int, tolerance: float) -> str:
+    kept = plan.steps.query("which == 'kept'")
+    gammas = ", ".join(f"{getattr(prior, f'gamma{digit}'):.3g}" for digit in MECHANISMS)
     start = "in the field-free stationary state" if settled else "almost unpolarised"
     return (
         "The 16 electrotaxis models of Prescott et al. (2021), with noise variance 2D and cells "
         f"that start {start}, were fitted to the x and y coordinates by synthetic likelihood. "
-        "Tracks were cut into windows of constant field, which kept "
+        "Tracks were cut into windows, which kept "
         f"{kept.steps.sum() / (kept.steps / kept.share).sum():.0%} of the steps. Windows of one "
         "cell were modelled jointly or, for incomplete tracks, discounted by their measured "
         f"redundancy. Priors were uniform from zero to v = {prior.v:.3g} µm/min, "
-        f"ΔW = {prior.delta_w:g}, D = {prior.D:.3g} per min and γ = {prior.gamma1:.3g} per "
+        f"ΔW = {prior.delta_w:g}, D = {prior.D:.3g} per min and γ1 to γ4 = {gammas} per "
         "200 mV/mm, and the models were equally probable. Posteriors were sampled by tempered "
         "sequential Monte Carlo on an emulator, checked against direct simulation to "
         f"{tolerance:g} posterior standard deviations (seed {seed}). Fit was judged by the largest "

@@ -23,6 +23,7 @@ _STRENGTHS = {
     "v/mm": 1000 / 200,
     "mv/cm": 0.1 / 200,
 }
+_COUNT_FROM_ONE = ("Imaris", "Manual Tracking")
 _DIRECTIONS = {"+x": 0, "x": 0, "+y": 90, "y": 90, "-x": 180, "-y": 270}
 
 
@@ -45,10 +46,8 @@ def read_experiment(path: str | Path) -> Experiment:
     top = _Table(document, path.name, text.splitlines(), 0)
     top.allow("tracks", "predict", "start", "prior_width", *_READING)
     with top.at("start"):
-        if (start := str(top.values.get("start", "settled")).lower()) not in (
-            "settled",
-            "unpolarised",
-        ):
+        start = str(document.get("start", "settled")).lower()
+        if start not in ("settled", "unpolarised"):
             raise ValueError('start is "settled" or "unpolarised".')
     with top.at("prior_width"):
         if not 0.01 <= (width := float(top.values.get("prior_width", 1))) <= 10:
@@ -62,6 +61,14 @@ def read_experiment(path: str | Path) -> Experiment:
     for table in (top, *sections):
         with table.at("frame_interval"):
             minutes(table.values.get("frame_interval", 1))
+    for key in ("frame_interval", "pixel_size"):
+        given = [key in table.values for table in (top, *sections)]
+        with sections[-1].at(key):
+            if len(sections) > 1 and given[-1] and not any(given[:-1]):
+                raise ValueError(
+                    f"Here {key} applies to the last file alone. Move it above the first "
+                    "[[tracks]] for every file, or give each file its own."
+                )
     fields = [section.field() for section in sections]  # every cheap check comes before any reading
     wanted = top.section("predict", document["predict"]) if "predict" in document else None
     new_protocol = wanted and _protocol(wanted)
@@ -102,7 +109,7 @@ class _Table:
         try:
             yield
         except (ValueError, TypeError, OSError) as error:
-            line = self.find(rf"\b{re.escape(key)}\b")
+            line = self.find(rf"\b{re.escape(key)}[\"']?\s*[=\]]")
             raise ValueError(f"{self.file}, line {line + 1}: {error}") from None
 
     def section(self, name: str, values: Any, number: int = 0) -> "_Table":
@@ -131,11 +138,11 @@ class _Table:
                     'Write [{ from = "0 min", strength = "3 V/cm", direction = "+x" }].'
                 )
         for number, values in enumerate(entries):
-            below = replace(self, first_line=self.find(r"\bfield\b"))
+            below = replace(self, first_line=self.find(r"\bfield\s*[=\]]"))
             entry = replace(self, values=values, first_line=below.find(r"\{|\[\[", number))
             entry.allow("direction", required=("from", "strength"))
             with entry.at("from"):
-                if (time := minutes(values["from"])) <= last:
+                if (time := minutes(str(values["from"]))) <= last:
                     raise ValueError("Each switch must come after the one before it.")
             with entry.at("strength"):
                 strength, last = _strength(values["strength"]), time
@@ -172,24 +179,38 @@ def _degrees(value: Any) -> float:
 def _recording(section: _Table, field: Field, defaults: dict[str, Any], folder: Path) -> Recording:
     section.allow("field", "first_frame", *_READING, required=("file",))
     options = {key: value for key, value in (defaults | section.values).items() if key in _READING}
+    with section.at("columns"):
+        if not isinstance(options.get("columns", {}), dict):
+            raise ValueError('Write columns as { track = "Cell", frame = "Slice" }.')
     with section.at("file"):
+        if not isinstance(section.values["file"], str):
+            raise ValueError("file is one name, in quotes. Give each file a [[tracks]] of its own.")
         tracks = read_tracks(folder / section.values["file"], **options)
-        first = section.values.get("first_frame", int(tracks.frames.min()))
-        if "first_frame" not in section.values and first > 1 and field.switches:
+        earliest = int(tracks.frames.min())
+        from_one = earliest > 0 and any(name in tracks.notes[0] for name in _COUNT_FROM_ONE)
+        first = section.values.get("first_frame", 1 if from_one else earliest)
+        clear = from_one or earliest == 0 or "first_frame" in section.values
+        if not clear and any(time > 0 for time, *_ in field.switches):
             raise ValueError(
-                f"The tracks start in frame {first}, so time 0 is unclear. "
-                "Add first_frame, the number of the frame at time 0."
+                f"The tracks start in frame {earliest}, so time 0 is unclear. Add first_frame, the "
+                "number of the frame at time 0: it is 0 if the field follows the file's own times."
             )
     with section.at("first_frame"):
         if not isinstance(first, int):
             raise ValueError("first_frame is a whole number.")
-    tracks = replace(tracks, frames=tracks.frames - first)
+    end = (tracks.frames.max() - first) * tracks.frame_interval
     with section.at("field"):
-        if field.switches and field.switches[-1][0] >= tracks.times.max():
+        if late := [time for time, x, y in field.switches if time >= end and (x or y)]:
             raise ValueError(
-                f"The field switches at {field.switches[-1][0]:g} min, but the tracks end at "
-                f"{tracks.times.max():g} min. Check the time's unit and frame_interval."
+                f"The field comes on at {late[0]:g} min, but the tracks end at {end:g} min. "
+                "Check the time's unit and frame_interval."
             )
+    # The analysis has no frames before 0, so a baseline before time 0 moves the whole clock.
+    zero = min(first, earliest)
+    delay = (first - zero) * tracks.frame_interval
+    field = Field(tuple((time + delay, x, y) for time, x, y in field.switches))
+    note = f"times in this report count from frame {zero}"
+    tracks = replace(tracks, frames=tracks.frames - zero, notes=(*tracks.notes, note))
     return Recording(tracks.name, tracks, field)
 
 
@@ -197,7 +218,10 @@ def _protocol(section: _Table) -> Protocol:
     section.allow(required=("duration", "field"))
     field = section.field()
     with section.at("duration"):
-        return Protocol(field, 120, minutes(section.values["duration"]) / 120)
+        duration = minutes(str(section.values["duration"]))
+        if any(time >= duration for time, x, y in field.switches if x or y):
+            raise ValueError("The field comes on after the duration has ended.")
+        return Protocol(field, 120, duration / 120)
 
 
 def _reversal(recordings: list[Recording]) -> Protocol:

@@ -128,21 +128,27 @@ def _stamp(out: Path, name: str) -> Path:
 def _bring_up_to_date(out: Path, name: str, parameters: dict[str, Any]) -> None:
     if not _is_current(out, name, parameters):
         _stamp(out, name).unlink(missing_ok=True)
+        inputs = _inputs(name, parameters)  # taken first, in case a file is edited during the run
         notebooks.execute(_source(name), _executed(out, name), parameters)
-        write_text(_stamp(out, name), _fingerprint(out, name, parameters))
+        write_text(_stamp(out, name), inputs + _outputs(out, name))
 
 
 def _is_current(out: Path, name: str, parameters: dict[str, Any]) -> bool:
-    stamp = _stamp(out, name)
-    return stamp.exists() and stamp.read_bytes() == _fingerprint(out, name, parameters).encode()
+    stamp, expected = _stamp(out, name), _inputs(name, parameters) + _outputs(out, name)
+    return stamp.exists() and stamp.read_bytes() == expected.encode()
 
 
-def _fingerprint(out: Path, name: str, parameters: dict[str, Any]) -> str:
-    """A checksum of all that went into a notebook's run, and of all that came out."""
-    inputs = [_source(name), *paths.PACKAGE.rglob("*.py"), *paths.DATA.glob("*.?sv")]
+def _inputs(name: str, parameters: dict[str, Any]) -> str:
+    """A checksum of all that goes into a notebook's run."""
+    files = [_source(name), *paths.PACKAGE.rglob("*.py"), *paths.DATA.glob("*.?sv")]
     if own := parameters.get("tracks_file"):
         for path in map(Path, own if isinstance(own, list) else [own]):
-            inputs += [path, *path.glob("*")]
-    made = [_executed(out, name), outputs.record_path(out, name), *outputs.files_of(out, name)]
-    files = digest(file for file in inputs + made if file.is_file())
-    return str(joblib.hash((sorted(parameters.items()), versions(), files)))
+            files += [path.expanduser(), *path.expanduser().glob("*")]
+    return str(
+        joblib.hash((sorted(parameters.items()), versions(), digest(filter(Path.is_file, files))))
+    )
+
+
+def _outputs(out: Path, name: str) -> str:
+    files = [_executed(out, name), outputs.record_path(out, name), *outputs.files_of(out, name)]
+    return digest(filter(Path.is_file, files))

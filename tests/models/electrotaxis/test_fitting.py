@@ -141,3 +141,10 @@ def test_a_dask_cluster_gives_the_local_result_though_a_worker_is_killed(study):
     pd.testing.assert_frame_equal(
         remote.to_frame(), compare_models(study, models).to_frame(), check_exact=True
     )
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_mode_that_the_first_emulator_underrates_is_not_lost(measured, seed):
+    """Model {2,3} has a minor mode at γ3 = 1.5, some 25 below the major one near zero."""
+    study = corneal_study(convention="computed", load=measured)
+    assert fit(study, "g23", seed=seed, tolerance=1, evidence_error=1).samples.gamma3.mean() < 0.5

@@ -19,7 +19,9 @@ from cellmotility.models.electrotaxis import (
 from cellmotility.models.electrotaxis.assessment import (
     forecast,
     predictive_check,
+    pressing,
     prior_sensitivity,
+    rank_models,
 )
 from cellmotility.models.electrotaxis.model import as_table
 from cellmotility.models.electrotaxis.recordings import Recording, design
@@ -77,6 +79,10 @@ def test_ragged_tracks_keep_most_steps_and_each_step_counts_once():
     assert steps["kept"] > 0.8 * (steps["kept"] + steps["left out"])
     assert not any(a.windows[0].first <= 10 < a.windows[0].last for a in plan.study.assays)
     assert len(plan.study.assays) < 12
+    for assay in plan.study.assays:  # a group is simulated by a window in its middle
+        first, last = (float(t) / 5 for t in assay.name.split()[-2].split("–"))
+        length = assay.windows[0].last - assay.windows[0].first
+        assert abs(sum(assay.windows[0][:2]) - first - last) <= length
     assert all(assay.weight < 1 for assay in plan.study.assays)
 
 
@@ -126,9 +132,49 @@ def test_prior_sensitivity_is_the_occam_factor():
     ranking = Ranking.of([point_posterior(CELL, "none"), point_posterior(narrow, "g1")])
     chances = prior_sensitivity(ranking, [0.25, 0.5, 4]).query("model == 'g1'").probability
     np.testing.assert_allclose(chances, [2 / 3, 2 / 3, 1 / 5])
+    two = point_posterior(narrow.assign(gamma4=0.1), "g14")
+    both = prior_sensitivity(Ranking.of([ranking.posteriors["none"], two]), [4])
+    assert both.probability.min() == pytest.approx(1 / 17)
 
 
 def test_forecast_of_a_velocity_bias():
     ranking = Ranking.of([point_posterior(Parameters(2, 1, 0.1, gamma1=0.5), "g1")])
     path = forecast(ranking, Protocol(Field.of({10: (0, -2)}), 4), draws=2)
     np.testing.assert_allclose(path["mean"], [0, 0, 0, 10, 20], atol=4 * 25 / np.sqrt(2048))
+
+
+def test_pulses_shorter_than_a_window_are_kept():
+    pulses = Field.of({20 + k: (1 - k % 2, 0) for k in range(20)})
+    plan = design([recording(pulses, frames=40, interval=1)])
+    assert plan.kept_in_field == 1
+    assert plan.study.assays[0].windows == (Window(0, 20), Window(20, 40))
+
+
+def test_too_few_tracks_in_the_field_are_refused():
+    each = recording(Field.of({100: (1, 0)}), frames=40)
+    table = each.tracks.to_frame().query("frame <= 20 or track < 9")
+    with pytest.raises(ValueError, match="in the field"):
+        design([each._replace(tracks=Tracks.from_frame(table, 5))])
+
+
+def test_the_velocity_along_the_field_counts_just_the_steps_in_it():
+    each = recording(Field.of({50: (0, -2)}), frames=20)
+    y = each.tracks.positions[:, 1].reshape(40, 21)
+    expected = (y[:, 10] - y[:, 20]).mean() / 50
+    np.testing.assert_allclose(design([each]).steps.velocity_along_field, expected)
+
+
+def test_a_window_seen_twice_counts_once():
+    table = recording(Field(), frames=4, cells=200).tracks.to_frame()
+    again = table[table.frame > 0].copy()  # each cell repeats its four steps exactly
+    again[["x", "y"]] += table[table.frame == 4][["x", "y"]].to_numpy().repeat(4, axis=0)
+    both = pd.concat([table, again.assign(frame=again.frame + 4)]).iloc[1:]
+    each = Recording("twice", Tracks.from_frame(both, 5), Field.of({20: (1, 0)}))
+    np.testing.assert_allclose([a.weight for a in design([each]).study.assays], 0.5, atol=0.01)
+
+
+def test_a_prior_that_holds_a_gamma_down_is_widened():
+    plan = design([recording(Field.of({20: (1, 0)}), frames=12)], prior_width=0.25)
+    study, ranking = rank_models(plan.study, models=["g4"], tolerance=0.5, evidence_error=1)
+    assert (study.prior.gamma4, study.prior.gamma1) == (2, 0.5)
+    assert not pressing(ranking)

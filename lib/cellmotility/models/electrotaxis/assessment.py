@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cellmotility.inference.posterior import Posterior
-from cellmotility.models.electrotaxis.fitting import Ranking, parameter_names
+from cellmotility.models.electrotaxis.fitting import Ranking, compare_models, parameter_names
 from cellmotility.models.electrotaxis.model import Protocol, as_rows, draw_seeds, simulate
+from cellmotility.models.electrotaxis.natural import pressed
 from cellmotility.models.electrotaxis.study import Likelihood, Study
 from cellmotility.results import Result
 
@@ -75,14 +77,37 @@ def predictive_check(
     return PredictiveCheck(table[columns], (larger + 1) / (replicas + 1))
 
 
+def pressing(ranking: Ranking) -> list[str]:
+    """The γ that press on their prior's upper bound in any model with a probability over 1%."""
+    table, found = ranking.to_frame(), set()
+    for model in table.model[table.probability > 0.01]:
+        posterior = ranking.posteriors[model]
+        upper = pd.Series(posterior.settings["prior"])[parameter_names(model)[3:]]
+        found |= set(pressed(posterior.samples, upper))
+    return sorted(found)
+
+
+def rank_models(study: Study, **options: Any) -> tuple[Study, Ranking]:
+    """`compare_models`, with the study's prior widened fourfold, twice at most, for a pressing γ.
+
+    A γ held down by its prior makes the other mechanisms stand in for it, and so look real.
+    """
+    ranking = compare_models(study, **options)
+    for _ in range(2):
+        if wider := {name: 4 * getattr(study.prior, name) for name in pressing(ranking)}:
+            study = replace(study, prior=replace(study.prior, **wider))
+            ranking = compare_models(study, **options)
+    return study, ranking
+
+
 def prior_sensitivity(
     ranking: Ranking, widths: Sequence[float] = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8)
 ) -> pd.DataFrame:
     """`width, model, probability`, if every γ's prior were `width` times as wide.
 
     With k of them, the evidence is multiplied by P(every γ within the new bound | data) / width^k.
-    That is exact for a narrower prior, and for a wider one if no γ presses on its bound. A width
-    that leaves the best model under 5% of its samples is left out.
+    That is exact for a narrower prior, and for a wider one if no γ presses on its bound. Other
+    widths are left out, as is one that leaves the best model under 5% of its samples.
     """
     tables = {}
     for width in widths:
@@ -94,7 +119,7 @@ def prior_sensitivity(
             shares[model] = max(inside.mean(), 0.5 / len(inside))
             change = np.log(shares[model] / width ** len(gammas))
             rescaled[model] = replace(posterior, log_evidence=posterior.log_evidence + change)
-        if shares[ranking.best.settings["model"]] >= 0.05:
+        if shares[ranking.best.settings["model"]] >= 0.05 and (width <= 1 or not pressing(ranking)):
             tables[width] = Ranking(rescaled).to_frame()[["model", "probability"]]
     return pd.concat(tables, names=["width"]).reset_index(level=0).reset_index(drop=True)
 

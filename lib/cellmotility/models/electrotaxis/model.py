@@ -74,6 +74,10 @@ class Field:
 
     switches: tuple[tuple[float, float, float], ...] = ()  # minutes, u_x, u_y
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.switches, tuple):
+            raise TypeError("Make a field with Field.of({60: (1, 0)}).")
+
     @classmethod
     def of(cls, switches: Mapping[Any, tuple[float, float]]) -> "Field":
         rows = sorted((minutes(time), float(x), float(y)) for time, (x, y) in switches.items())
@@ -112,6 +116,9 @@ class Protocol:
     settled: bool = False
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "frame_interval", minutes(self.frame_interval))
+        if not isinstance(self.field, Field):
+            raise TypeError("A protocol's field is a Field, such as Field.of({60: (1, 0)}).")
         if not (1 <= self.frames <= 10**6 and 0 < self.frame_interval < np.inf):
             raise ValueError("A protocol needs 1 to a million frames, and a positive interval.")
 

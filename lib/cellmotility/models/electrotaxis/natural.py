@@ -25,19 +25,22 @@ def from_scaled(b: float, V: np.ndarray, tau: np.ndarray, g: np.ndarray) -> pd.D
     return pd.DataFrame({"v": V * b, "delta_w": b**4 / 4, "D": tau / b**2, "gamma4": g * b})
 
 
+def pressed(samples: pd.DataFrame, upper: pd.Series) -> pd.Index:
+    """The parameters with over 2% of their samples in the top tenth of their prior's range."""
+    return upper.index[(samples[upper.index] > 0.9 * upper).mean() > 0.02]
+
+
 def how_determined(samples: pd.DataFrame, upper: pd.Series) -> dict[str, str]:
     """For each quantity, whether the data determine it or it leans on a bound of the prior.
 
-    A parameter presses on its bound if 2% of the samples lie in the top tenth of its range. A
-    quantity leans on that bound if its rank correlation with the parameter exceeds one half,
-    unless it is known to 5% all the same.
+    It leans on a bound that is `pressed` if its rank correlation with that parameter exceeds one
+    half, unless it is known to 5% all the same.
     """
-    pressed = upper.index[(samples[upper.index] > 0.9 * upper).mean() > 0.02]
-    ties = samples.corr("spearman")[pressed].abs()
+    ties = samples.corr("spearman")[pressed(samples, upper)].abs()
     status = {}
     for name, values in samples.items():
         bounds = list(ties.columns[ties.loc[name] > 0.5])
-        if name in pressed or (bounds and values.std() > 0.05 * values.mean()):
+        if name in ties.columns or (bounds and values.std() > 0.05 * values.mean()):
             status[name] = f"leans on the prior's upper bound on {' and '.join(bounds)}"
         elif values.quantile(0.05) < 0.2 * values.median():
             status[name] = "upper limit only: leans on the bound at zero"

@@ -16,7 +16,7 @@ from cellmotility.tracks.core import Tracks
 
 KEEP = 0.85
 """Windows are the longest that keep this share of the steps."""
-MIN_STEPS, MIN_CELLS, MAX_ASSAYS = 3, 10, 60
+MIN_STEPS, MIN_ROWS, MIN_CELLS, MAX_ASSAYS = 3, 3, 10, 60
 
 
 class Recording(NamedTuple):
@@ -41,6 +41,7 @@ class Design(Result):
     study: Study
     recordings: tuple[Recording, ...]
     steps: pd.DataFrame
+    kept_in_field: float  # the share of the steps in a field that the study holds
     drift_score: float
     reversed: bool
 
@@ -77,10 +78,9 @@ def design(
         steps = _steps(each)
         stretches = [_windows(each.tracks, stretch) for stretch in _stretches(each)]
         own, steps["kept"] = _assays(each, stretches, settled, steps)
-        if not own:
+        if len({cell for assay in own for cell in assay.summaries.index}) < MIN_CELLS:
             raise ValueError(
-                f"{each.name}: no window of {MIN_STEPS} steps in a constant field has "
-                f"{MIN_CELLS} tracks, which the fit needs."
+                f"{each.name}: the fit needs {MIN_CELLS} tracks with {MIN_STEPS} steps in a row."
             )
         assays += own
         tables[each.name] = steps
@@ -91,13 +91,21 @@ def design(
 
     steps = pd.concat(tables, names=["recording"]).reset_index(level=0)
     shortest = min(each.tracks.frame_interval for each in pooled)
+    in_field = steps[steps.drift.notna()]
+    if in_field[in_field.kept].groupby(["recording", "track"]).ngroups < MIN_CELLS:
+        raise ValueError(f"The fit needs {MIN_CELLS} tracks with {MIN_STEPS} steps in the field.")
     if not steps.speed.any():
         raise ValueError("No cell moves.")
     prior = Parameters(
         3 * steps.speed.mean(), 5, 2.5 / shortest, *[2 * prior_width / strongest] * 4
     )
     return Design(
-        Study(tuple(assays), "printed", prior), tuple(pooled), _selection(steps), score, backwards
+        Study(tuple(assays), "printed", prior),
+        tuple(pooled),
+        _selection(steps),
+        in_field.kept.mean(),
+        score,
+        backwards,
     )
 
 
@@ -145,10 +153,16 @@ def _drift_score(recordings: Sequence[Recording]) -> float:
 
 
 def _stretches(recording: Recording) -> list[Window]:
-    """The runs of frames with a constant field, each with that field's direction, or else +x."""
+    """The runs of frames with a constant field, each with that field's direction, or else +x.
+
+    Pulses too brief for a window of their own make one stretch, from the first switch on.
+    """
     frames, interval = recording.tracks.frames, recording.tracks.frame_interval
     switches = np.round([switch[0] / interval for switch in recording.field.switches], 6)
     edges = np.unique(np.clip([0, *switches, np.inf], max(frames.min(), 0), frames.max()))
+    if (np.floor(edges[2:-1]) - np.ceil(edges[1:-2]) < MIN_STEPS).any():
+        onset = int(np.clip(switches[0], edges[0], edges[-1]))
+        return [Window(int(edges[0]), onset), Window(onset, int(edges[-1]), recording.field.axis)]
     stretches = []
     for start, end in pairwise(edges):
         x, y = recording.field.at((start + end) / 2 * interval)
@@ -190,15 +204,12 @@ def _assays(
     else:
         assays, used = [], []
         for stretch in filter(None, stretches):
-            start = stretch[0].first * tracks.frame_interval
-            for alike in _alike(
-                stretch, settled and all(time > start for time, *_ in field.switches)
-            ):
+            for alike in _alike(stretch, recording, settled):
                 rows = [summarise(tracks[has[each]], [each]) for each in alike]
                 middle = alike[(len(alike) - 1) // 2]
                 columns = rows[alike.index(middle)].columns
                 table = pd.concat([each.set_axis(columns, axis=1) for each in rows])
-                if len(table) >= MIN_CELLS:
+                if len(table) >= MIN_ROWS:
                     label = "{}, {:g}–{:g} min".format(
                         name, *np.multiply([alike[0].first, alike[-1].last], tracks.frame_interval)
                     )
@@ -212,11 +223,17 @@ def _assays(
     return assays, kept
 
 
-def _alike(windows: list[Window], stationary: bool) -> list[list[Window]]:
+def _alike(windows: list[Window], recording: Recording, settled: bool) -> list[list[Window]]:
     """Groups of windows whose summaries follow one law: all of them, if nothing has changed yet.
 
     After a switch the first four stand alone. Change then slows, and groups double in size.
     """
+    switches = np.round(
+        [s[0] / recording.tracks.frame_interval for s in recording.field.switches], 6
+    )
+    if ((switches > windows[0].first) & (switches < windows[-1].last)).any():
+        return [[window] for window in windows]  # each meets the pulses in its own way
+    stationary = settled and (switches > windows[0].first).all()
     edges = [0] if stationary else [0, 1, 2, 3, *(2**power + 2 for power in range(1, 24))]
     return [group for first, last in pairwise([*edges, None]) if (group := windows[first:last])]
 
