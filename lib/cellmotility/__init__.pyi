@@ -1,10 +1,10 @@
 from .inference.posterior import Posterior as Posterior
 from .models import electrotaxis as electrotaxis
-from .models.run_and_tumble import choose_radius as choose_radius
-from .models.run_and_tumble import run_and_tumble as run_and_tumble
-from .models.run_and_tumble_prediction import predict_run_and_tumble as predict_run_and_tumble
-from .models.run_and_tumble_runs import coarse_grain as coarse_grain
-from .models.run_and_tumble_runs import split_by_turn as split_by_turn
+from .models.run_and_tumble.model import choose_radius as choose_radius
+from .models.run_and_tumble.model import run_and_tumble as run_and_tumble
+from .models.run_and_tumble.prediction import predict_run_and_tumble as predict_run_and_tumble
+from .models.run_and_tumble.runs import coarse_grain as coarse_grain
+from .models.run_and_tumble.runs import split_by_turn as split_by_turn
 from .models.superstatistics import superstatistics as superstatistics
 from .statistics.collapse import curve_collapse as curve_collapse
 from .statistics.conditions import compare_conditions as compare_conditions

@@ -1,7 +1,9 @@
 """What every result shares: a table, and a display that reads well in a notebook and a console."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from html import escape
+from typing import Any
 
 import pandas as pd
 
@@ -9,9 +11,9 @@ import pandas as pd
 class Result(ABC):
     """Subclasses are declared `@dataclass(frozen=True, eq=False, repr=False)`."""
 
-    @abstractmethod
     def to_frame(self) -> pd.DataFrame:
-        """The result as a tidy table."""
+        """The result as a tidy table: by default, its description."""
+        return pd.DataFrame(self.describe().items(), columns=["setting", "value"])
 
     @abstractmethod
     def describe(self) -> dict[str, str]:
@@ -28,3 +30,11 @@ class Result(ABC):
             for label, text in self.describe().items()
         )
         return f"<table><caption {left}>{type(self).__name__}</caption>{rows}</table>"
+
+
+def stack(label: str, parts: Mapping[Any, Result | pd.DataFrame]) -> pd.DataFrame:
+    """Several results or tables as one table, with their keys in the column `label`."""
+    tables = {
+        key: part.to_frame() if isinstance(part, Result) else part for key, part in parts.items()
+    }
+    return pd.concat(tables, names=[label]).reset_index(label).reset_index(drop=True)

@@ -89,7 +89,7 @@ fit = msd.fit(**resampling)
 collapse = cm.curve_collapse(study.tracks, study.lags, "x")
 
 figure, (a, b) = panels(1, 2, size=(3.9, 3.1))
-diffusion.track_counts(msd, diffusion.tamsd(msd, a, fit, label="cells")).set_title("(a)")
+diffusion.track_counts(msd, diffusion.tamsd(msd, a, fit)).set_title("(a)")
 diffusion.collapse(collapse, b).set_title("(b)")
 numbers = pd.concat([msd.to_frame().assign(panel="a"), collapse.histograms().assign(panel="b")])
 caption = (

@@ -22,7 +22,7 @@ import cellmotility as cm
 from cellmotility.models.processes import brownian_twin, gaussian_walk
 from cellmotility.plots import diffusion
 from cellmotility.plots.style import panels
-from cellmotility.workflow.progenitors import load_study, stack, verdict
+from cellmotility.workflow.progenitors import load_study, verdict
 from cellmotility.workflow.run import Run
 
 run = Run("progenitors/02_displacement_laws", profile, seed, data, out, bootstraps=bootstraps)
@@ -90,9 +90,8 @@ laws = run.cached(cm.displacement_laws, study.tracks, study.lags, "x", **resampl
 
 figure, axes = panels(2, 3, size=(2.7, 2.3))
 diffusion.displacement_laws(laws, axes)
-numbers = stack("lag", {law.lag: law for law in laws.laws}).merge(laws.to_frame())
 caption = "x displacements at each lag, with the best generalised Gaussian and the best Gaussian."
-run.save_figure(figure, "fig_07", numbers, caption, study.name)
+run.save_figure(figure, "fig_07", laws.histograms(), caption, study.name)
 verdict("Tails heavier than Gaussian at every lag", (laws.to_frame().high < 2).all())
 laws
 

@@ -22,14 +22,15 @@ import pandas as pd
 
 import cellmotility as cm
 from cellmotility.plots import diffusion
-from cellmotility.plots.style import BLUE, GREEN, panels
-from cellmotility.workflow.progenitors import load_study, stack, verdict
+from cellmotility.plots.style import panels
+from cellmotility.results import stack
+from cellmotility.workflow.progenitors import load_study, verdict
 from cellmotility.workflow.run import Run
 
 run = Run("progenitors/03_confinement", profile, seed, data, out, bootstraps=bootstraps)
 study = load_study(run, tracks_file, frame_interval, pixel_size)
 resampling = {"bootstraps": run["bootstraps"], "seed": seed}
-axes = "xyz"[: study.tracks.dims]
+axes = study.tracks.axes
 
 # %% [markdown]
 # ## Curve collapse on the other axes
@@ -82,21 +83,21 @@ pd.DataFrame(
 )  # fmt: skip
 
 # %%
-colors = {"more persistent": GREEN, "less persistent": BLUE}
-msds = {name: cm.tamsd(groups[name], study.max_lag) for name in colors if len(groups[name])}
+names = ["more persistent", "less persistent"]
+msds = {name: cm.tamsd(groups[name], study.max_lag) for name in names if len(groups[name])}
 fits = {name: msd.fit(**resampling) for name, msd in msds.items()}
 
 figure, (ax,) = panels(size=(4.8, 3.6))
-for name, msd in msds.items():
-    diffusion.tamsd(msd, ax, fits[name], colors[name], f"{len(groups[name])} {name}")
-    print(f"α of the {name} cells: {fits[name].alpha}")
+diffusion.groups(msds, fits, ax)
+for name, fit in fits.items():
+    print(f"α of the {name} cells: {fit.alpha}")
 caption = "The TAMSD of each cell by group, with each group's mean (black) and power law (red)."
 run.save_figure(figure, "fig_10", stack("group", msds), caption, study.name)
 
 # %%
 figure, pair = panels(1, 2, size=(3.7, 2.9), sharey=True)
 numbers = []
-for name, ax in zip(colors, pair, strict=True):
+for name, ax in zip(names, pair, strict=True):
     ax.set_title(f"{len(groups[name])} {name} cells")
     if name in msds:
         by_axis = {axis: cm.tamsd(groups[name], study.max_lag, axis) for axis in axes}
@@ -108,7 +109,7 @@ run.save_figure(figure, "fig_11", pd.concat(numbers), caption, study.name)
 # %%
 run.compare(
     {f"beta {axis}": collapses[axis].beta for axis in axes[1:]}
-    | {f"{name} cells": len(groups[name]) for name in colors}
+    | {f"{name} cells": len(groups[name]) for name in names}
     | {f"alpha of {name} cells": fit.alpha.value for name, fit in fits.items()}
 )
 

@@ -18,13 +18,13 @@ bootstraps = None  # resamples for each interval; None is the profile's
 radius = None  # R in µm; None chooses it as the paper does
 
 # %%
-import numpy as np
-import pandas as pd
 
 import cellmotility as cm
 from cellmotility.plots import diffusion, run_and_tumble
 from cellmotility.plots.style import panels
-from cellmotility.workflow.progenitors import load_study, stack, verdict
+from cellmotility.results import stack
+from cellmotility.statistics.steps import step_lengths
+from cellmotility.workflow.progenitors import load_study, verdict
 from cellmotility.workflow.run import Run
 
 run = Run("progenitors/04_run_and_tumble", profile, seed, data, out, bootstraps=bootstraps)
@@ -61,8 +61,7 @@ run.compare({"coarse-graining radius R (µm)": scan.radius})
 # %%
 cell = study.example
 cell_runs = cm.coarse_grain(cell, radius)
-steps = pd.DataFrame({"t": cell.times[cell.pairs()[1]]})
-steps["length"] = np.linalg.norm(cell.displacements()[0], axis=1)
+steps = step_lengths(cell)[["t", "length"]]
 
 figure, (a, b) = panels(1, 2, size=(3.8, 3.0))
 run_and_tumble.coarse_track(cell, cell_runs, a).set_title("(a)")

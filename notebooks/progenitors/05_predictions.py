@@ -25,7 +25,8 @@ import cellmotility as cm
 from cellmotility.models.processes import gaussian_walk
 from cellmotility.plots import diffusion
 from cellmotility.plots.style import panels
-from cellmotility.workflow.progenitors import load_study, stack, verdict
+from cellmotility.results import stack
+from cellmotility.workflow.progenitors import load_study, verdict
 from cellmotility.workflow.run import Run
 
 run = Run("progenitors/05_predictions", profile, seed, data, out, bootstraps=bootstraps)
@@ -87,7 +88,7 @@ run.compare(
 # %%
 figure, axes = panels(2, 3, size=(2.7, 2.3))
 diffusion.displacement_laws(full.laws, axes)
-numbers = stack("lag", {law.lag: law for law in full.laws.laws})
+numbers = full.laws.histograms()
 caption = "x displacements of the simulated cells, fitted as in Fig. 7."
 run.save_figure(figure, "fig_13", numbers, caption, f"a simulation built from {study.name}")
 

@@ -17,11 +17,10 @@ box_radius = None  # of the blur, in grid cells; None is that of the greatest ev
 
 # %%
 import numpy as np
-import pandas as pd
 
 import cellmotility as cm
 from cellmotility.models.processes import autoregressive_walk
-from cellmotility.models.superstatistics import one_step
+from cellmotility.models.superstatistics import one_step, sensitivity
 from cellmotility.plots import superstatistics, tracks
 from cellmotility.plots.style import INK, panels
 from cellmotility.workflow.progenitors import load_study, verdict
@@ -31,6 +30,7 @@ run = Run(
     "progenitors/06_superstatistics", profile, seed, data, out, p_min=p_min, box_radius=box_radius
 )
 study = load_study(run, tracks_file, frame_interval, pixel_size)
+
 # %% [markdown]
 # ## The model
 #
@@ -116,19 +116,7 @@ run.save_figure(figure, "fig_16", fit.histogram().query("steps > 0"), caption, s
 
 # %%
 sample = study.long[:: len(study.long) // 60 + 1]
-columns = ["persistence", "activity"]
-best = run.cached(cm.superstatistics, sample, **fit.settings).steps[columns]
-changes = {
-    "p_min / 10": {"p_min": max(fit.p_min / 10, 1e-10)},
-    "p_min × 10": {"p_min": min(fit.p_min * 10, 1)},
-    "radius − 1": {"radius": max(fit.radius - 1, 0)},
-    "radius + 1": {"radius": min(fit.radius + 1, 16)},
-}
-shifts = {}
-for name, change in changes.items():
-    moved = run.cached(cm.superstatistics, sample, **fit.settings | change).steps[columns]
-    shifts[name] = ((moved - best) ** 2).mean() ** 0.5 / best.std()
-table = pd.DataFrame(shifts).T
+table = run.cached(sensitivity, sample, **fit.settings)
 
 for setting in "p_min", "radius":
     small = (table.filter(like=setting, axis=0) < 0.25).all(axis=None)

@@ -27,16 +27,16 @@ import cellmotility as cm
 from cellmotility.models.processes import brownian_twin
 from cellmotility.plots import diffusion, motility, run_and_tumble, superstatistics
 from cellmotility.plots import tracks as pictures
-from cellmotility.plots.style import BLUE, GREEN, panels
-from cellmotility.statistics.displacements import MOST_ZEROS
+from cellmotility.plots.style import panels
+from cellmotility.results import stack
+from cellmotility.statistics.displacements import refuse_rounded
 from cellmotility.statistics.drift import drift_table
-from cellmotility.statistics.lags import PAPER_LAGS, without_flat_z
+from cellmotility.statistics.lags import paper_lags
 from cellmotility.statistics.metrics import about_common_motion
-from cellmotility.workflow import findings
-from cellmotility.workflow.measures import OF_TRACKS, longest_lag, subset
-from cellmotility.workflow.progenitors import stack
-from cellmotility.workflow.report import Report
-from cellmotility.workflow.samples import example_tracks
+from cellmotility.workflow.reports import findings
+from cellmotility.workflow.reports.measures import OF_TRACKS, longest_lag, random_subset
+from cellmotility.workflow.reports.report import Report
+from cellmotility.workflow.reports.samples import example_tracks
 
 report = Report("report", out)
 if files:
@@ -45,16 +45,16 @@ else:
     read = example_tracks("t_cells/no_attraction")
 if references and not remove_drift:
     raise ValueError("Reference tracks serve to remove drift: add --remove-drift.")
-read = report.use(without_flat_z(read))
+read = report.use(read.without_flat_z())
 tracks = cm.remove_drift(read, references) if remove_drift else read
 metrics = cm.track_metrics(tracks, direction, arrest_speed)
 
 frame = tracks.frame_interval
 max_lag = longest_lag(tracks)
-lags = [lag * frame for lag in PAPER_LAGS if lag <= tracks.in_frames(max_lag)]
+lags = [lag * frame for lag in paper_lags(tracks.in_frames(max_lag))]
 long = tracks.select(max_lag)  # so that every lag describes the same cells
-some = subset(long, seed)  # for the slowest analyses
-axes = "xyz"[: tracks.dims]
+some = random_subset(long, seed)  # for the slowest analyses
+axes = tracks.axes
 resampling = {"bootstraps": 500, "seed": seed}
 
 # %% [markdown]
@@ -184,7 +184,7 @@ with report.analysis("The exponent α", summary=True):
     fit = msd.fit(**resampling)
     by_axis = {axis: cm.tamsd(long, max_lag, axis) for axis in axes}
     figure, (a, b) = panels(1, 2, size=(3.9, 3.1))
-    diffusion.tamsd(msd, a, fit, label="cells")
+    diffusion.tamsd(msd, a, fit)
     diffusion.mean_tamsds(by_axis, b)
     caption = (
         f"The {len(long):,} tracks that last {max_lag:.4g} min or more, their mean (black) and its "
@@ -198,8 +198,8 @@ with report.analysis("The exponent α", summary=True):
         findings.PARTRIDGE,
     )
     if len(msd.lags) >= 6:
-        late = findings.brief(msd.fit(max_lag / 2, **resampling).alpha)
-        report.say(f"Over the second half of the lags, α = {late}.")
+        late = msd.fit(max_lag / 2, **resampling).alpha
+        report.say(f"Over the second half of the lags, α = {late:.2f}.")
 
 # %% [markdown]
 # ## Are their displacements Gaussian?
@@ -211,14 +211,11 @@ with report.analysis("The exponent α", summary=True):
 # %%
 centred = about_common_motion(long)
 with report.analysis("The test for Gaussian displacements", summary=True):
-    steps = long.displacements()[0][:, 0]
-    if (zeros := (steps == 0).sum()) > MOST_ZEROS * len(steps):  # which centring would hide
-        raise ValueError(f"{zeros:,} of {len(steps):,} steps are exactly 0 along x.")
+    refuse_rounded(long)
     laws = cm.displacement_laws(centred, lags, "x", **resampling)
     figure, panel = panels((len(lags) + 2) // 3, 3, size=(2.7, 2.3))
     diffusion.displacement_laws(laws, panel)
-    numbers = stack("lag", {law.lag: law for law in laws.laws}).merge(laws.to_frame())
-    report.figure(figure, "displacements", numbers, "Displacements along x at each lag.")
+    report.figure(figure, "displacements", laws.histograms(), "Displacements along x at each lag.")
     report.conclude(findings.gaussianity(laws))
     report.method(
         "Generalised Gaussians were fitted by maximum likelihood to x displacements about the mean "
@@ -315,21 +312,19 @@ if radius is not None:
         tail = cm.compare_tails(model.runs.length, model.runs.owner, **resampling)
         report.say(
             f"The tail of the run lengths is {tail.verdict}: its exponent is "
-            f"{findings.brief(tail.exponent)}, where a Lévy walk needs a power law below 3."
+            f"{tail.exponent:.2f}, where a Lévy walk needs a power law below 3."
         )
     with report.analysis("The split by persistence"):
-        groups, colors = cm.split_by_turn(some, radius), {"more": GREEN, "less": BLUE}
-        groups = {name: groups[f"{name} persistent"] for name in colors}
+        groups = cm.split_by_turn(some, radius)
+        del groups["no turn"]
         msds = {name: cm.tamsd(cells, max_lag) for name, cells in groups.items() if len(cells)}
         figure, (ax,) = panels(size=(5.2, 3.3))
-        for name, each in msds.items():
-            label = f"{len(groups[name])} {name} persistent"
-            diffusion.tamsd(each, ax, each.fit(bootstraps=0), colors[name], label)
+        diffusion.groups(msds, {name: each.fit(bootstraps=0) for name, each in msds.items()}, ax)
         caption = (
             "Cells whose mean tumble is below 1.5 rad, and the rest. Any set of cells can be split "
             "so: it does not show that there are two kinds."
         )
-        report.figure(figure, "groups", stack("persistent", msds), caption)
+        report.figure(figure, "groups", stack("group", msds), caption)
 
 # %% [markdown]
 # ## How do they change along the way?

@@ -25,13 +25,13 @@ import pandas as pd
 import cellmotility as cm
 from cellmotility.plots import motility
 from cellmotility.plots.style import panels
-from cellmotility.workflow import findings
-from cellmotility.workflow import measures as ms
-from cellmotility.workflow.report import Report
-from cellmotility.workflow.samples import check_design, example_samples, pool, read_samples
+from cellmotility.workflow.reports import findings
+from cellmotility.workflow.reports import measures as ms
+from cellmotility.workflow.reports.report import Report
+from cellmotility.workflow.reports.samples import check_design, example_samples, pool, read_samples
 
 report = Report("compare", out)
-measures = ms.chosen(measures)
+measures = ms.check_measures(measures)
 rows = read_samples(samples, frame_interval, pixel_size, columns) if samples else example_samples()
 check_design(rows, control, paired)
 tracks = report.use(pool(rows))
@@ -71,11 +71,11 @@ report.method(
 # difference in settings would pass for a difference in cells.
 
 # %%
-some, walks = ms.balanced(tracks, seed), None
+some, walks = ms.balanced_subset(tracks, seed), None
 used = f"a random {len(some):,} of the {len(tracks):,} tracks (seed {seed})"
 used = used if len(some) < len(tracks) else "all the tracks"
 if ms.OF_WALK.keys() & measures:
-    walks = ms.of_walk(tracks, max_lag)
+    walks = ms.fit_walks(tracks, max_lag)
     report.facts({"persistent walk": f"one fit a replicate, to lags of up to {max_lag:.4g} min"})
     report.method(
         "A persistent walk with localisation noise (Pedersen et al. 2016) was fitted to each "
@@ -85,7 +85,7 @@ if ms.OF_WALK.keys() & measures:
 if ms.OF_RUNS.keys() & measures:
     with report.analysis("The run-and-tumble model"):
         radius = cm.choose_radius(some.select(max_lag), max_lag, seed=seed).radius
-        cells = cells.join(ms.of_runs(tracks, radius))
+        cells = cells.join(ms.run_means(tracks, radius))
         text = f"R = {radius:.3g} µm, chosen on {used}"
         report.facts({"run and tumble": text})
         report.method(f"Runs (Partridge et al. 2022) were cut at {text}.", findings.PARTRIDGE)

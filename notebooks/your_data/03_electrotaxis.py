@@ -30,7 +30,7 @@ from cellmotility.plots.style import panels
 from cellmotility.statistics.density import densities
 from cellmotility.workflow import electrotaxis_wording as wording
 from cellmotility.workflow.experiment import read_experiment
-from cellmotility.workflow.report import Report
+from cellmotility.workflow.reports.report import Report
 from cellmotility.workflow.standins import simulated_experiment
 
 report = Report("electrotaxis", out)

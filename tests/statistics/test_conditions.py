@@ -5,7 +5,7 @@ from scipy import stats
 
 import cellmotility as cm
 from cellmotility.statistics.conditions import holm
-from cellmotility.workflow.measures import replicate_means
+from cellmotility.workflow.reports.measures import replicate_means
 
 
 def replicates(**conditions):

@@ -3,7 +3,7 @@ import pandas as pd
 from scipy import stats
 
 from cellmotility import Tracks
-from cellmotility.statistics.density import density
+from cellmotility.statistics.density import kernel_density
 from cellmotility.statistics.steps import direction_autocorrelation, step_length_densities
 
 
@@ -27,5 +27,5 @@ def test_a_gap_is_not_a_step():
 
 def test_density_keeps_its_mass_at_a_boundary():
     for law in (stats.halfnorm(), stats.norm()):
-        table = density(law.ppf(np.linspace(0.0005, 0.9995, 1000)))
+        table = kernel_density(law.ppf(np.linspace(0.0005, 0.9995, 1000)))
         np.testing.assert_allclose(table.density, law.pdf(table.value), atol=0.015)

@@ -4,8 +4,9 @@ import pytest
 
 import progenitor_twins as twins
 from cellmotility.plots.tracks import from_origin
-from cellmotility.workflow.progenitors import load_study, stand_in
+from cellmotility.workflow.progenitors import load_study
 from cellmotility.workflow.run import Run
+from cellmotility.workflow.standins import stand_in
 
 
 @pytest.fixture
@@ -44,7 +45,7 @@ def test_a_frame_interval_without_a_file_is_refused(run):
 
 def test_tracks_are_drawn_from_a_common_origin():
     tracks, (figure, ax) = twins.ragged(0), plt.subplots()
-    lines = from_origin(tracks, ax, plane="xz").collections[0].get_segments()
+    lines = from_origin(tracks, ax).collections[0].get_segments()
     plt.close(figure)
     assert len(lines) == len(tracks)
-    np.testing.assert_allclose(lines[3], (tracks[3].positions - tracks[3].positions[0])[:, ::2])
+    np.testing.assert_allclose(lines[3], (tracks[3].positions - tracks[3].positions[0])[:, :2])

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cellmotility.statistics.lags import without_flat_z
 from cellmotility.tracks.core import Tracks
 
 
@@ -35,7 +34,7 @@ def autoregressive_walk(
 
 def brownian_twin(tracks: Tracks, seed: int = 0) -> Tracks:
     """Brownian motion seen in the very frames of `tracks`: the baseline for a biased statistic."""
-    tracks = without_flat_z(tracks)
+    tracks = tracks.without_flat_z()
     waits = np.diff(tracks.times, prepend=0).clip(min=0)
     steps = np.random.default_rng(seed).standard_normal(tracks.positions.shape)
     positions = (steps * np.sqrt(waits)[:, None]).cumsum(axis=0)

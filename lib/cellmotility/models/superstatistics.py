@@ -16,7 +16,6 @@ import pandas as pd
 from cellmotility.models import superstatistics_filter as grid
 from cellmotility.parallel import map_threads
 from cellmotility.results import Result
-from cellmotility.statistics.lags import without_flat_z
 from cellmotility.tracks.core import Tracks
 
 P_MINS = tuple(10.0**power for power in range(-10, -2))
@@ -52,10 +51,10 @@ class Superstatistics(Result):
         """For `superstatistics(other_tracks, **settings)`."""
         return {"p_min": self.p_min, "radius": self.radius, "a_max": self.a_max}
 
-    def histogram(self, bins: int = 40) -> pd.DataFrame:
+    def histogram(self) -> pd.DataFrame:
         """How many steps have their posterior means in each bin, with the bins' centres."""
         limits = [(-1, 1), (0, self.steps.activity.max())]
-        counts, *edges = np.histogram2d(self.steps.persistence, self.steps.activity, bins, limits)
+        counts, *edges = np.histogram2d(self.steps.persistence, self.steps.activity, 40, limits)
         q, a = np.meshgrid(*[(each[1:] + each[:-1]) / 2 for each in edges], indexing="ij")
         return pd.DataFrame({"persistence": q.flat, "activity": a.flat, "steps": counts.flat})
 
@@ -119,6 +118,23 @@ def superstatistics(
     )
 
 
+def sensitivity(tracks: Tracks, p_min: float, radius: int, a_max: float) -> pd.DataFrame:
+    """The root mean square change in the posterior means, over their sd, as each setting moves."""
+
+    def means(p_min: float, radius: int) -> pd.DataFrame:
+        return superstatistics(tracks, p_min, radius, a_max).steps[["persistence", "activity"]]
+
+    best = means(p_min, radius)
+    moved = {
+        "p_min / 10": means(max(p_min / 10, P_MINS[0]), radius),
+        "p_min × 10": means(min(p_min * 10, 1), radius),
+        "radius − 1": means(p_min, max(radius - 1, 0)),
+        "radius + 1": means(p_min, min(radius + 1, grid.MAX_RADIUS)),
+    }
+    changes = {name: ((each - best) ** 2).mean() ** 0.5 for name, each in moved.items()}
+    return pd.DataFrame(changes).T / best.std()
+
+
 def one_step(
     track: Tracks, step: int, p_min: float, radius: int, a_max: float
 ) -> dict[str, np.ndarray]:
@@ -149,7 +165,7 @@ class _Steps:
     """
 
     def __init__(self, tracks: Tracks, a_max: float | None) -> None:
-        tracks = without_flat_z(tracks)
+        tracks = tracks.without_flat_z()
         frames, track = tracks.frames, tracks.track_index
         self.dims = tracks.dims
         self.rows = 2 + np.flatnonzero((frames[2:] - frames[:-2] == 2) & (track[2:] == track[:-2]))

@@ -6,10 +6,19 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.ticker import LogLocator, NullLocator
 
-from cellmotility.plots.style import BLUE, GREY, INK, ORANGE, PALETTE, RED
-from cellmotility.plots.tracks import MOST_DRAWN
+from cellmotility.plots.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    LAG,
+    ORANGE,
+    PALETTE,
+    RED,
+    even_sample,
+    log_axes,
+)
 from cellmotility.statistics.collapse import CurveCollapse
 from cellmotility.statistics.crossovers import Crossover
 from cellmotility.statistics.displacements import DisplacementLaws
@@ -17,33 +26,26 @@ from cellmotility.statistics.non_gaussianity import NonGaussianity
 from cellmotility.statistics.tails import Tail
 from cellmotility.statistics.tamsd import PowerLaw, Tamsd
 
-LAG = "lag Δ (min)"
 COLORS = (INK, ORANGE, BLUE, *PALETTE[2:])
 
 
-def log_axes(ax: Axes, which: str = "xy") -> None:
-    """Log scales with plain numbers, which read more easily than powers and draw faster."""
-    for name in which:
-        ax.set(**{f"{name}scale": "log"})
-        axis = getattr(ax, f"{name}axis")
-        low, high = axis.get_data_interval()
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if 0 < high < 200 * low else (1,)))
-        axis.set_major_formatter("{x:g}")
-        axis.set_minor_locator(NullLocator())
-
-
-def tamsd(
-    msd: Tamsd, ax: Axes, fit: PowerLaw | None = None, color: str = BLUE, label: str = "mean"
-) -> Axes:
+def tamsd(msd: Tamsd, ax: Axes, fit: PowerLaw, color: str = BLUE, label: str = "cells") -> Axes:
     """Each track's TAMSD, their mean, and the fitted power law."""
-    drawn = msd.per_track[:: len(msd.per_track) // (MOST_DRAWN + 1) + 1]
+    drawn = msd.per_track[even_sample(len(msd.per_track))]
     lines = [np.column_stack([msd.lags, row])[row > 0] for row in drawn]
     ax.add_collection(LineCollection(lines, colors=color, linewidths=0.4, alpha=0.3))
-    ax.plot([], color=color, label=f"{label}, α = {fit.alpha.value:.2f}" if fit else label)
+    ax.plot([], color=color, label=f"{label}, α = {fit.alpha.value:.2f}")
     ax.plot(msd.lags, msd.mean, color=INK, lw=2)
-    if fit:
-        ax.plot(fit.lags, fit.fitted, "--", color=RED, lw=1.2)
-    return mean_tamsds({}, ax)
+    ax.plot(fit.lags, fit.fitted, "--", color=RED, lw=1.2)
+    return _tamsd_axes(ax)
+
+
+def groups(msds: Mapping[str, Tamsd], fits: Mapping[str, PowerLaw], ax: Axes) -> Axes:
+    """The TAMSDs of the groups of `split_by_turn`."""
+    for name, msd in msds.items():
+        color = GREEN if name == "more persistent" else BLUE
+        tamsd(msd, ax, fits[name], color, f"{len(msd.per_track)} {name}")
+    return ax
 
 
 def mean_tamsds(curves: Mapping[str, Tamsd], ax: Axes, diffusion: bool = False) -> Axes:
@@ -53,6 +55,10 @@ def mean_tamsds(curves: Mapping[str, Tamsd], ax: Axes, diffusion: bool = False) 
     if diffusion:
         line = msd.mean[-1] * msd.lags / msd.lags[-1]
         ax.plot(msd.lags, line, "--", color=RED, lw=1, label="diffusion, α = 1")
+    return _tamsd_axes(ax)
+
+
+def _tamsd_axes(ax: Axes) -> Axes:
     log_axes(ax)
     ax.set(xlabel=LAG, ylabel="TAMSD (µm²)")
     ax.legend(loc="upper left")

@@ -7,8 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from cellmotility.plots.diffusion import LAG
-from cellmotility.plots.style import BLUE, GREY, INK, PALETTE, RED
+from cellmotility.plots.style import BLUE, GREY, INK, LAG, PALETTE, RED, even_sample
 from cellmotility.statistics.metrics import CommonMotion
 from cellmotility.statistics.persistence import PersistentWalk
 
@@ -72,7 +71,7 @@ def superplot(
         style = _style(names.index(replicate))
         if dots:
             values = dots[condition, replicate].dropna()
-            values = values.iloc[:: len(values) // (MOST_DOTS + 1) + 1]
+            values = values.iloc[even_sample(len(values), MOST_DOTS)]
             jitter = (np.arange(len(values)) * 0.618 % 1 - 0.5) * 0.5 / units.size()[condition]
             ax.plot(x[row] + jitter, values, ".", color=style["mfc"], ms=5, mew=0, alpha=0.45)
         ax.plot(x[row], replicates[measure][row], zorder=4, **style)

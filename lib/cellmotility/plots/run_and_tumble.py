@@ -3,10 +3,9 @@
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
-from cellmotility.models.run_and_tumble import RadiusScan, RunAndTumble
-from cellmotility.models.run_and_tumble_runs import Runs
-from cellmotility.plots.diffusion import log_axes
-from cellmotility.plots.style import BLUE, GREY, ORANGE, RED
+from cellmotility.models.run_and_tumble.model import RadiusScan, RunAndTumble
+from cellmotility.models.run_and_tumble.runs import Runs
+from cellmotility.plots.style import BLUE, GREY, ORANGE, RED, log_axes
 from cellmotility.plots.tracks import path
 from cellmotility.tracks.core import Tracks
 

@@ -4,7 +4,9 @@ import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 from cycler import cycler
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = PALETTE = (
@@ -16,6 +18,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = PALETTE = (
     "#56B4E9",
 )
 INK, GREY = "#222222", "#999999"
+LAG = "lag Δ (min)"
 
 
 def use_style() -> None:
@@ -41,6 +44,22 @@ def panels(
     """A figure of equal panels, each `size` inches, and its axes as a flat array."""
     figure = plt.figure(figsize=(size[0] * columns, size[1] * rows + 0.25), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()  # type: ignore[call-overload]
+
+
+def log_axes(ax: Axes, which: str = "xy") -> None:
+    """Log scales with plain numbers, which read more easily than powers and draw faster."""
+    for name in which:
+        ax.set(**{f"{name}scale": "log"})
+        axis = getattr(ax, f"{name}axis")
+        low, high = axis.get_data_interval()
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if 0 < high < 200 * low else (1,)))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_locator(NullLocator())
+
+
+def even_sample(count: int, most: int = 500) -> slice:
+    """Which of `count` things to draw: more than `most` only blacken a plot and swell its file."""
+    return slice(None, None, count // (most + 1) + 1)
 
 
 def same_limits(axes: np.ndarray) -> None:

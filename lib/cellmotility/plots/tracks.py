@@ -4,23 +4,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from cellmotility.plots.style import BLUE, INK
-from cellmotility.statistics.lags import axis_columns
+from cellmotility.plots.style import BLUE, INK, even_sample
 from cellmotility.tracks.core import Tracks
 
-MOST_DRAWN = 500
-"""More tracks than this only blacken a plot and swell its file, so an even sample is drawn."""
 
-
-def from_origin(tracks: Tracks, ax: Axes, color: str = BLUE, plane: str = "xy") -> Axes:
+def from_origin(tracks: Tracks, ax: Axes) -> Axes:
     """Every track moved to start at the origin, with a dot where it ends."""
-    drawn = tracks[:: len(tracks) // (MOST_DRAWN + 1) + 1]
-    points = drawn.positions[:, axis_columns(tracks, plane)]
-    points = points - points[drawn.offsets[drawn.track_index]]
+    drawn = tracks[even_sample(len(tracks))]
+    points = drawn.positions[:, :2] - drawn.positions[drawn.offsets[drawn.track_index], :2]
     lines = np.split(points, drawn.offsets[1:-1])
-    ax.add_collection(LineCollection(lines, colors=color, linewidths=0.6, alpha=0.6))
+    ax.add_collection(LineCollection(lines, colors=BLUE, linewidths=0.6, alpha=0.6))
     ax.plot(*points[drawn.offsets[1:] - 1].T, ".", color=INK, markersize=2)
-    ax.set(xlabel=f"{plane[0]} (µm)", ylabel=f"{plane[1]} (µm)", aspect="equal")
+    ax.set(xlabel="x (µm)", ylabel="y (µm)", aspect="equal")
     return ax
 
 

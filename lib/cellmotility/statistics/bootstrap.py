@@ -18,10 +18,12 @@ class Estimate:
     low: float = math.nan
     high: float = math.nan
 
+    def __format__(self, form: str) -> str:
+        value, low, high = (format(x, form or ".4g") for x in (self.value, self.low, self.high))
+        return value if math.isnan(self.low) else f"{value} (95%: {low} to {high})"
+
     def __str__(self) -> str:
-        if math.isnan(self.low):
-            return f"{self.value:.4g}"
-        return f"{self.value:.4g} (95%: {self.low:.4g} to {self.high:.4g})"
+        return format(self)
 
 
 def track_weights(tracks: int, bootstraps: int, seed: int) -> np.ndarray:

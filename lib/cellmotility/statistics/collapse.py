@@ -16,7 +16,8 @@ from numba import njit
 from cellmotility.parallel import map_threads
 from cellmotility.results import Result
 from cellmotility.statistics.bootstrap import Estimate, estimate, track_weights
-from cellmotility.statistics.lags import density, lagged_samples
+from cellmotility.statistics.density import centred_histogram
+from cellmotility.statistics.lags import lagged_samples
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import Time, minutes
 
@@ -115,9 +116,8 @@ def curve_collapse(
             f"No β between {BETAS[0]} and {BETAS[-1]} collapses the laws along {axis}."
         )
     resampled = map_threads(lambda row: _minimum(np.divide(*scan(row))), list(weights[1:]), "β")
-    eta, heights = np.stack(
-        [density(sample / lag**beta) for sample, lag in zip(values, samples.lags, strict=True)], 1
-    )
+    rescaled = (sample / lag**beta for sample, lag in zip(values, samples.lags, strict=True))
+    eta, heights = np.stack([centred_histogram(sample) for sample in rescaled], 1)
     best = estimate(np.array([beta, *resampled]), samples.tracks)
     counts = samples.tracks, samples.too_short
     return CurveCollapse(best, axis, samples.lags, BETAS, distance, size, eta, heights, *counts)

@@ -1,14 +1,14 @@
-"""Smooth densities of samples, as tables that a plot can draw and a CSV can hold."""
+"""Densities of samples, smooth or binned, for a plot to draw and a CSV to hold."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-_POINTS = 100
+_POINTS, _BINS = 100, 61
 
 
-def density(sample: np.ndarray) -> pd.DataFrame:
+def kernel_density(sample: np.ndarray) -> pd.DataFrame:
     """A Gaussian kernel estimate with Silverman's width, mirrored at zero for positive values."""
     sample = np.asarray(sample, dtype=float)
     low, first, third, high = np.quantile(sample, [0.002, 0.25, 0.75, 0.998])
@@ -24,11 +24,18 @@ def density(sample: np.ndarray) -> pd.DataFrame:
 
 def densities(samples: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The density of each column of each named table: `group, quantity, value, density`."""
-    tables = {
-        (group, column if isinstance(column, str) else ", ".join(column)): density(
-            values.to_numpy()
-        )
-        for group, table in samples.items()
-        for column, values in table.items()
-    }
+    tables = {}
+    for group, table in samples.items():
+        for column, values in table.items():
+            quantity = column if isinstance(column, str) else ", ".join(column)
+            tables[group, quantity] = kernel_density(values.to_numpy())
     return pd.concat(tables, names=["group", "quantity", None]).reset_index(level=[0, 1])
+
+
+def centred_histogram(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Bin centres and probability densities, symmetric about 0. An empty bin is NaN."""
+    sizes = np.abs(values)
+    reach = min(sizes.max(), 12 * sizes.mean())  # one wild step must not squeeze the rest
+    counts, edges = np.histogram(values, _BINS, (-reach, reach))
+    heights = np.where(counts, counts, np.nan) / (len(values) * (edges[1] - edges[0]))
+    return (edges[:-1] + edges[1:]) / 2, heights

@@ -12,9 +12,11 @@ from numpy.polynomial import chebyshev
 from scipy.special import gammaln
 
 from cellmotility.parallel import map_threads
-from cellmotility.results import Result
+from cellmotility.results import Result, stack
 from cellmotility.statistics.bootstrap import Estimate, estimate, track_weights
-from cellmotility.statistics.lags import density, lagged_samples
+from cellmotility.statistics.density import centred_histogram
+from cellmotility.statistics.lags import lagged_samples
+from cellmotility.statistics.steps import single_steps
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import Time
 
@@ -67,6 +69,10 @@ class DisplacementLaws(Result):
             for law in self.laws
         )
 
+    def histograms(self) -> pd.DataFrame:
+        """Every lag's histogram and fitted densities, beside the numbers of its fit."""
+        return stack("lag", {law.lag: law for law in self.laws}).merge(self.to_frame())
+
     def describe(self) -> dict[str, str]:
         shapes = {label: text for law in self.laws for label, text in law.describe().items()}
         counts = f"{self.tracks:,}, and {self.too_short:,} too short for the longest lag"
@@ -93,6 +99,13 @@ def displacement_laws(
             f"are exactly 0, or the best shape lies outside {SHAPES[0]:g} to {SHAPES[1]:g}."
         )
     return DisplacementLaws(axis, tuple(laws), samples.tracks, samples.too_short)
+
+
+def refuse_rounded(tracks: Tracks) -> None:
+    """Check the steps along x before a velocity is subtracted, which would hide their zeros."""
+    steps = single_steps(tracks)[1][:, 0]
+    if (zeros := (steps == 0).sum()) > MOST_ZEROS * len(steps):
+        raise ValueError(f"{zeros:,} of {len(steps):,} steps are exactly 0 along x.")
 
 
 def _fit(
@@ -122,7 +135,9 @@ def _fit(
     scale = float(sd * (best[0] * moment) ** (1 / best[0]))
     gain = float(_log_likelihood(best[0], moment) - _log_likelihood(2.0, 1.0))
     shape = estimate(best, len(starts))
-    return DisplacementLaw(float(lag), shape, scale, sd, gain, len(values), *density(values))
+    return DisplacementLaw(
+        float(lag), shape, scale, sd, gain, len(values), *centred_histogram(values)
+    )
 
 
 def _shape_at(x: np.ndarray) -> np.ndarray:

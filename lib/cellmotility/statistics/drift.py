@@ -8,7 +8,7 @@ import pandas as pd
 from numba import njit
 from scipy.sparse import csr_array
 
-from cellmotility.statistics.metrics import links
+from cellmotility.statistics.steps import single_steps
 from cellmotility.tracks.core import AXES, Tracks
 
 FLIPS, MOST_FLIPPED = 999, 300
@@ -109,8 +109,7 @@ def shaking(tracks: Tracks, seed: int = 0) -> tuple[float, float]:
     Reversing whole tracks at random keeps each cell's persistence and breaks what they share.
     """
     longest = tracks[np.argsort(-tracks.point_counts, kind="stable")[:MOST_FLIPPED]]
-    rows, moves, waits = links(longest)
-    rows, steps = rows[waits == 1], moves[waits == 1]
+    rows, steps = single_steps(longest)
     frames, frame, counts = np.unique(longest.frames[rows], return_inverse=True, return_counts=True)
     if not (counts > 1).any() or not steps.std(axis=0).any():
         return 0.0, 1.0

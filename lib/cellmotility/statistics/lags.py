@@ -1,11 +1,11 @@
 """The lags and axes that a statistic works on: checked when given, else chosen from the data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from cellmotility.tracks.core import AXES, Tracks
+from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import Time, minutes
 
 PAPER_LAGS = (1, 2, 5, 10, 20, 40)
@@ -31,10 +31,15 @@ def lag_count(tracks: Tracks, max_lag: Time | None) -> int:
     return count
 
 
+def paper_lags(longest: float) -> list[int]:
+    """Those of the paper's lags that are at most `longest` frames."""
+    return [lag for lag in PAPER_LAGS if lag <= longest]
+
+
 def frame_lags(tracks: Tracks, lags: Sequence[Time] | None) -> list[int]:
     """`lags` in frames. By default, the paper's up to half the span of the median track."""
     if lags is None:
-        return [lag for lag in PAPER_LAGS if lag <= lag_count(tracks, None)]
+        return paper_lags(lag_count(tracks, None))
     frames = sorted({tracks.in_frames(lag) for lag in lags})
     if not frames or frames[0] < 1:
         raise ValueError("Give lags of one frame or more.")
@@ -42,19 +47,10 @@ def frame_lags(tracks: Tracks, lags: Sequence[Time] | None) -> list[int]:
 
 
 def axis_columns(tracks: Tracks, axes: str) -> list[int]:
-    known = AXES[: tracks.dims]
+    known = tracks.axes
     if not axes or not set(axes) <= set(known) or len(set(axes)) < len(axes):
         raise ValueError(f"These tracks have the axes {', '.join(known)}, not {axes!r}.")
     return [known.index(axis) for axis in axes]
-
-
-def without_flat_z(tracks: Tracks) -> Tracks:
-    """2D tracks saved with a constant z are 2D, which matters wherever a formula holds d."""
-    if tracks.dims == 3:
-        z = tracks.positions[:, 2]
-        if (z == np.repeat(z[tracks.offsets[:-1]], tracks.point_counts)).all():
-            return replace(tracks, positions=np.ascontiguousarray(tracks.positions[:, :2]))
-    return tracks
 
 
 @dataclass(frozen=True)
@@ -90,12 +86,3 @@ def lagged_samples(tracks: Tracks, lags: Sequence[Time] | None, axis: str) -> Sa
             raise ValueError(f"Nothing moves along {axis} {at}.")
     times = np.array(frames) * tracks.frame_interval
     return Samples(times, values, owners, len(long), len(tracks) - len(long))
-
-
-def density(values: np.ndarray, bins: int = 61) -> tuple[np.ndarray, np.ndarray]:
-    """Bin centres and probability densities, symmetric about 0. An empty bin is NaN."""
-    sizes = np.abs(values)
-    reach = min(sizes.max(), 12 * sizes.mean())  # one wild step must not squeeze the rest
-    counts, edges = np.histogram(values, bins, (-reach, reach))
-    heights = np.where(counts, counts, np.nan) / (len(values) * (edges[1] - edges[0]))
-    return (edges[:-1] + edges[1:]) / 2, heights

@@ -9,26 +9,11 @@ from scipy.special import fdtrc, stdtrit
 
 from cellmotility.results import Result
 from cellmotility.statistics.bootstrap import FEWEST_TRACKS, Estimate
+from cellmotility.statistics.steps import links, norms, track_means, turns
 from cellmotility.statistics.tamsd import tamsd
 from cellmotility.tracks.core import AXES, Tracks
 
 ALPHA_LAGS = 10
-
-
-def links(tracks: Tracks) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each move to a track's next point: the row it starts at, its vector, and its frames."""
-    follows = np.ones(len(tracks.frames), bool)
-    follows[tracks.offsets[1:] - 1] = False
-    rows = np.flatnonzero(follows)
-    return rows, np.diff(tracks.positions, axis=0).take(rows, 0), np.diff(tracks.frames)[rows]
-
-
-def norms(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-
-
-def net_displacements(tracks: Tracks) -> np.ndarray:
-    return tracks.positions[tracks.offsets[1:] - 1] - tracks.positions[tracks.offsets[:-1]]
 
 
 def track_metrics(tracks: Tracks, direction: float = 0, arrest_speed: float = 2) -> pd.DataFrame:
@@ -42,20 +27,13 @@ def track_metrics(tracks: Tracks, direction: float = 0, arrest_speed: float = 2)
         raise ValueError("The direction must be finite, and the arrest speed above 0.")
     rows, moves, waits = links(tracks)
     owner, lengths, single = tracks.track_index[rows], norms(moves), waits == 1
-    net, angle = net_displacements(tracks), math.radians(direction)
+    net, angle = tracks.net_displacements, math.radians(direction)
     along = net[:, :2] @ [math.cos(angle), math.sin(angle)]
     across = net[:, :2] @ [-math.sin(angle), math.cos(angle)]
-
-    def mean(values: np.ndarray, among: np.ndarray) -> np.ndarray:
-        owners = owner[: len(among)][among]
-        totals = np.bincount(owners, values[among], len(tracks))
-        return totals / np.bincount(owners, minlength=len(tracks))
-
     path, reach = np.bincount(owner, lengths, len(tracks)), norms(net)
-    moving = single & (lengths > 0)
+    turn = turns(rows[single], moves[single], lengths[single])
+    arrested = lengths[single] < arrest_speed * tracks.frame_interval
     with np.errstate(invalid="ignore", divide="ignore"):
-        cosines = np.einsum("ij,ij->i", moves[:-1], moves[1:]) / (lengths[:-1] * lengths[1:])
-        turns = moving[:-1] & moving[1:] & (np.diff(rows) == 1)
         columns = {
             "track": tracks.ids,
             "points": tracks.point_counts,
@@ -65,8 +43,8 @@ def track_metrics(tracks: Tracks, direction: float = 0, arrest_speed: float = 2)
             "displacement": reach,
             "mean_speed": path / tracks.durations,
             "straightness": reach / path,
-            "mean_turn": mean(np.arccos(cosines.clip(-1, 1)), turns),
-            "arrest_coefficient": mean(lengths < arrest_speed * tracks.frame_interval, single),
+            "mean_turn": track_means(turn, owner[single], len(tracks)),
+            "arrest_coefficient": track_means(arrested, owner[single], len(tracks)),
             "forward_migration_index": along / path,
             "sideways_migration_index": across / path,
             "directedness": along / reach,
@@ -115,7 +93,7 @@ def common_motion(tracks: Tracks) -> CommonMotion:
     Each track is one observation, since a persistent cell's steps are not independent.
     """
     kept = tracks.spans > 0
-    net, durations, count = net_displacements(tracks)[kept], tracks.durations[kept], kept.sum()
+    net, durations, count = tracks.net_displacements[kept], tracks.durations[kept], kept.sum()
     if not count:
         raise ValueError("No track has two points, so there are no displacements.")
     velocity = net.sum(axis=0) / durations.sum()

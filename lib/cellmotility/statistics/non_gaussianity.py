@@ -7,7 +7,7 @@ import pandas as pd
 
 from cellmotility.results import Result
 from cellmotility.statistics.bootstrap import estimate, track_weights, weighted_means
-from cellmotility.statistics.lags import lag_count, without_flat_z
+from cellmotility.statistics.lags import lag_count
 from cellmotility.statistics.moments import power_sums
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import Time
@@ -62,7 +62,7 @@ def non_gaussianity(
 ) -> NonGaussianity:
     """G at every whole frame up to `max_lag`, which defaults to half the median track."""
     count = lag_count(tracks, max_lag)
-    tracks = without_flat_z(tracks)
+    tracks = tracks.without_flat_z()
     sums = power_sums(tracks, count)
 
     def g(sums: np.ndarray) -> np.ndarray:

@@ -18,8 +18,8 @@ from numba import njit, uint64
 
 from cellmotility.results import Result
 from cellmotility.statistics.bootstrap import Estimate, estimate, track_weights
-from cellmotility.statistics.lags import lag_count, without_flat_z
-from cellmotility.statistics.metrics import links
+from cellmotility.statistics.lags import lag_count
+from cellmotility.statistics.steps import single_steps
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import Time
 
@@ -76,10 +76,10 @@ def persistent_walk(
 
     Velocities come from steps of one frame, and each lag weighs as many pairs as it has.
     """
-    tracks = without_flat_z(tracks)
+    tracks = tracks.without_flat_z()
     count, interval = lag_count(tracks, max_lag) + 1, tracks.frame_interval
-    rows, moves, waits = links(tracks)
-    rows, velocities = rows[waits == 1], moves[waits == 1] / interval
+    rows, steps = single_steps(tracks)
+    velocities = steps / interval
     velocities -= velocities.sum(axis=0) / max(len(rows), 1)
     offsets = np.unique(np.searchsorted(rows, tracks.offsets))
     sums = _products(velocities, tracks.frames[rows], offsets, count)

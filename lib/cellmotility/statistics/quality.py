@@ -8,8 +8,9 @@ from scipy.spatial import KDTree
 
 from cellmotility.results import Result
 from cellmotility.statistics.drift import frame_ranks, movies, shaking
-from cellmotility.statistics.lags import lag_count, without_flat_z
-from cellmotility.statistics.metrics import common_motion, links, norms
+from cellmotility.statistics.lags import lag_count
+from cellmotility.statistics.metrics import common_motion
+from cellmotility.statistics.steps import links, norms
 from cellmotility.statistics.tamsd import tamsd
 from cellmotility.tracks.core import Tracks
 
@@ -42,7 +43,7 @@ class Quality(Result):
 
 
 def check_quality(tracks: Tracks, seed: int = 0) -> Quality:
-    tracks = without_flat_z(tracks)
+    tracks = tracks.without_flat_z()
     count, points, lacking = len(tracks), tracks.point_counts, tracks.missing_frames
     lengths = f"{points.min()} to {points.max()} points a track, with a median of "
     gaps = f"{np.count_nonzero(lacking):,} of {count:,} tracks have gaps, which are "

@@ -132,9 +132,21 @@ class Tracks(Result):
         note = f"kept {keep.sum()} of {len(self)} tracks that last {shortest:g} min or more"
         return replace(self[keep], notes=(*self.notes, note))
 
+    def without_flat_z(self) -> Self:
+        """2D tracks saved with a constant z are 2D, which matters wherever a formula holds d."""
+        if self.dims == 3:
+            z = self.positions[:, 2]
+            if (z == np.repeat(z[self.offsets[:-1]], self.point_counts)).all():
+                return replace(self, positions=np.ascontiguousarray(self.positions[:, :2]))
+        return self
+
     @property
     def dims(self) -> int:
         return self.positions.shape[1]
+
+    @property
+    def axes(self) -> str:
+        return AXES[: self.dims]
 
     @property
     def times(self) -> np.ndarray:
@@ -152,6 +164,11 @@ class Tracks(Result):
     @property
     def durations(self) -> np.ndarray:
         return self.spans * self.frame_interval
+
+    @property
+    def net_displacements(self) -> np.ndarray:
+        """Each track's last position minus its first."""
+        return self.positions[self.offsets[1:] - 1] - self.positions[self.offsets[:-1]]
 
     @property
     def missing_frames(self) -> np.ndarray:

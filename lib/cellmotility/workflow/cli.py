@@ -152,7 +152,7 @@ def report(
 ) -> None:
     """How do my cells move? Quality checks, a table of tracks, and the models."""
     with plain_errors(*READER_OPTIONS):
-        from cellmotility.workflow.publishing import run_report
+        from cellmotility.workflow.reports.publishing import run_report
 
         parameters = {
             "files": [str(file.expanduser().absolute()) for file in files],
@@ -188,7 +188,7 @@ def compare(
 ) -> None:
     """Do my conditions differ? The sheet's own intervals and pixel sizes override the options."""
     with plain_errors("frame_interval", "pixel_size", "columns"):
-        from cellmotility.workflow.publishing import run_report
+        from cellmotility.workflow.reports.publishing import run_report
 
         parameters = {
             "samples": str(samples.expanduser().absolute()),
@@ -214,7 +214,7 @@ def electrotaxis(
 ) -> None:
     """How does the field steer my cells? Fit and rank the 16 models."""
     with plain_errors():
-        from cellmotility.workflow.publishing import run_report
+        from cellmotility.workflow.reports.publishing import run_report
 
         parameters = {"experiment_file": str(experiment), "seed": seed}
         tables = ["steps_kept", "mechanisms", "models", "parameters"]

@@ -1,18 +1,16 @@
-"""What the progenitor notebooks share: their tracks, the paper's settings, and a stand-in."""
+"""What the progenitor notebooks share: their tracks, and the paper's settings."""
 
-import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 import cellmotility as cm
 from cellmotility.results import Result
-from cellmotility.statistics.lags import PAPER_LAGS, without_flat_z
+from cellmotility.statistics.lags import paper_lags
+from cellmotility.statistics.steps import step_lengths
 from cellmotility.tracks.core import Tracks
-from cellmotility.tracks.datasets import registry
 from cellmotility.tracks.units import Time
 
 if TYPE_CHECKING:
@@ -38,13 +36,8 @@ class Study(Result):
     @property
     def example(self) -> Tracks:
         """A long track whose step lengths vary more than most."""
-        steps, owners = self.long.displacements()
-        lengths = pd.Series(np.linalg.norm(steps, axis=1)).groupby(owners)
-        varied = (lengths.std() >= lengths.std().median()).reindex(range(len(self.long)))
-        return self.long[int(np.argmax(self.long.point_counts * (1 + varied.eq(True))))]
-
-    def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self.describe().items(), columns=["setting", "value"])
+        spread = step_lengths(self.long).groupby("track").length.std().reindex(self.long.ids)
+        return self.long[int(np.argmax(self.long.point_counts * (1 + (spread >= spread.median()))))]
 
     def describe(self) -> dict[str, str]:
         return self.tracks.describe() | {
@@ -65,7 +58,7 @@ def load_study(
     If hardly any track spans the paper's 60 frames, the settings shrink to the median track.
     """
     if tracks_file is not None:
-        tracks = run.use(without_flat_z(cm.read_tracks(tracks_file, frame_interval, pixel_size)))
+        tracks = run.use(cm.read_tracks(tracks_file, frame_interval, pixel_size).without_flat_z())
     elif frame_interval is None and pixel_size is None:
         tracks = run.dataset("t_cells/no_attraction")
     else:
@@ -75,37 +68,9 @@ def load_study(
         span = min(span, int(np.median(tracks.spans)))
     if span < 6:
         raise ValueError(f"The median track spans {span} frames; these notebooks need 6 or more.")
-    lags = [lag * frame for lag in PAPER_LAGS if lag <= span * 2 / 3]
+    lags = [lag * frame for lag in paper_lags(span * 2 / 3)]
     return Study(tracks, tracks.select(span * frame), span * 5 // 6 * frame, lags)
-
-
-def stack(label: str, results: Mapping[object, Result]) -> pd.DataFrame:
-    """Several results as one table, with their keys in the column `label`."""
-    tables = {key: result.to_frame() for key, result in results.items()}
-    return pd.concat(tables, names=[label]).reset_index(label).reset_index(drop=True)
 
 
 def verdict(claim: str, holds: bool) -> None:
     print(f"{claim}: {'SUPPORTED' if holds else 'NOT SUPPORTED'} on these tracks.")
-
-
-def stand_in(name: str) -> Tracks:
-    """Cells that switch between rest and travel in a slab, in the paper's design of experiment.
-
-    Frames are 3 min apart and tracks last 18 to 525 min. The other numbers are fitted to nothing.
-    """
-    from cellmotility.models.processes import autoregressive_walk
-
-    rng = np.random.default_rng(zlib.crc32(name.encode()))
-    tables = []
-    for track, span in enumerate(np.geomspace(6, 175, 150).round().astype(int)):
-        switches = np.cumsum(rng.random(span) < 0.05)
-        travels = rng.random(span + 1)[switches] < rng.random()
-        activity = rng.lognormal(0, 0.3) * np.where(travels, 1.5, 0.5)
-        walk = autoregressive_walk(
-            np.where(travels, 0.7, -0.3), activity, seed=int(rng.integers(2**32))
-        )
-        table = walk.to_frame().assign(track=track)
-        tables.append(table.assign(z=abs((table.z + 60 * rng.random()) % 60 - 30)))
-    title = f"SIMULATED STAND-IN for {registry()[name]['title']}"
-    return Tracks.from_frame(pd.concat(tables), "3 min", name=title, simulated=True)

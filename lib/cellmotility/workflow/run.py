@@ -113,9 +113,6 @@ class Run(Result):
         chosen = {name: str(value) for name, value in self.settings.items() if value is not None}
         return {"profile": self.profile, "seed": str(self.seed)} | chosen
 
-    def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self.describe().items(), columns=["setting", "value"])
-
     def _label(self, data: str) -> str:
         return f"{STAND_IN} for {data}" if self.simulated and STAND_IN not in data else data
 

@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 import cellmotility as cm
 from cellmotility.models.processes import gaussian_walk
-from cellmotility.workflow import findings
 from cellmotility.workflow.cli import app
+from cellmotility.workflow.reports import findings
 
 LAGS = np.arange(1, 25)
 

@@ -76,7 +76,7 @@ def page(book: nbformat.NotebookNode) -> str:
                 summary += blocks[-1:] * details.get("summary", False)
     blocks.insert(1, f'<section id="summary">{"".join(summary)}</section>')
     title = escape(book.cells[0].source.splitlines()[0].lstrip("# "))
-    template = (Path(__file__).parent / "report.html").read_text(encoding="utf-8")
+    template = (Path(__file__).parent / "page.html").read_text(encoding="utf-8")
     return template.replace("TITLE", title).replace("BODY", "\n".join(blocks))
 
 

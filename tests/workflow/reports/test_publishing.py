@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from cellmotility import paths
-from cellmotility.workflow.publishing import publish, run_report
+from cellmotility.workflow.reports.publishing import publish, run_report
 
 NOTEBOOK = """\
 # %% [markdown]
@@ -20,7 +20,7 @@ label = ""
 # %%
 import pandas as pd
 from cellmotility.plots.style import panels
-from cellmotility.workflow.report import Report
+from cellmotility.workflow.reports.report import Report
 
 report = Report("demo", out)
 if not label:

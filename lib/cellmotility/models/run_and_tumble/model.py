@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from cellmotility.models.run_and_tumble_runs import Runs, coarse_grain
+from cellmotility.models.run_and_tumble.runs import Runs, coarse_grain
 from cellmotility.parallel import map_threads
 from cellmotility.results import Result
+from cellmotility.statistics.steps import norms, single_steps
 from cellmotility.statistics.tamsd import Tamsd, tamsd
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import Time
@@ -98,12 +99,10 @@ def run_and_tumble(tracks: Tracks, radius: float, heterogeneous: bool = True) ->
             f"At R = {radius:.3g} µm the tracks make {turns} turns: the model needs {FEWEST_TURNS}."
         )
     means = np.column_stack([runs.track_means(quantity) for quantity in QUANTITIES])
-    net = tracks.positions[tracks.offsets[1:] - 1] - tracks.positions[tracks.offsets[:-1]]
     idle = (runs.counts < 2) & (tracks.spans > 0)
-    right_angles = np.full(len(tracks), np.pi / 2)
-    means[idle] = np.column_stack([np.linalg.norm(net, axis=1), tracks.durations, right_angles])[
-        idle
-    ]
+    means[idle, 0] = norms(tracks.net_displacements[idle])
+    means[idle, 1] = tracks.durations[idle]
+    means[idle, 2] = np.pi / 2
     busy = runs.counts[runs.owner] >= 2
     values = np.column_stack([runs.length, runs.time, runs.turn])[busy]
     if heterogeneous:
@@ -161,7 +160,7 @@ def choose_radius(
     that leave too few turns are passed over. Every R is simulated with the same random numbers.
     """
     measured = tamsd(tracks, max_lag)
-    steps = np.linalg.norm(tracks.displacements()[0], axis=1)
+    steps = norms(single_steps(tracks)[1])
     if not steps.any():
         raise ValueError("Nothing moves from one frame to the next, so there are no runs.")
     radii = np.geomspace(np.median(steps[steps > 0]) / 2, np.sqrt(np.nanmax(measured.mean)), 24)

@@ -12,7 +12,7 @@ from cellmotility.statistics.persistence import PersistentWalk
 from cellmotility.statistics.quality import ALARM_P, SLIGHT, Quality
 from cellmotility.statistics.tamsd import PowerLaw, tamsd
 from cellmotility.tracks.core import Tracks
-from cellmotility.workflow.measures import MEASURES
+from cellmotility.workflow.reports.measures import MEASURES
 
 SUPER = 1.05
 """An α nearer to 1 than this is a random walk's for every purpose."""
@@ -41,11 +41,6 @@ LORD = (
 )
 
 
-def brief(value: Estimate, form: str = ".2f") -> str:
-    interval = f" (95%: {value.low:{form}} to {value.high:{form}})"
-    return f"{value.value:{form}}{'' if math.isnan(value.low) else interval}"
-
-
 def p_value(p: float) -> str:
     return "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"
 
@@ -66,7 +61,7 @@ def spreading(
 ) -> str:
     """Common motion raises α and localisation noise lowers it, so each is allowed for."""
     alpha, longest = fit.alpha, fit.lags[-1]
-    result = f"α = {brief(alpha)} at lags of {fit.lags[0]:.3g} to {longest:.3g} min"
+    result = f"α = {alpha:.2f} at lags of {fit.lags[0]:.3g} to {longest:.3g} min"
     if math.isnan(alpha.low):
         return f"Whether the motion is super-diffusive cannot be told: {result}, but {TOO_FEW}."
     if alpha.low > SUPER:
@@ -75,7 +70,7 @@ def spreading(
             steady = remove_drift(tracks) if checks.unsteady else about_common_motion(tracks)
             own = tamsd(steady, longest).fit(seed=seed).alpha
             cause = "is not the only cause" if own.low > SUPER else "may be the whole cause"
-            text += f" The shared motion {cause}: without it, α = {brief(own)}."
+            text += f" The shared motion {cause}: without it, α = {own:.2f}."
         return text
     if walk and walk.noise_share > 0.1:
         return (
@@ -101,7 +96,7 @@ def gaussianity(laws: DisplacementLaws) -> str:
             verdict = "close to Gaussian"
         else:
             verdict = "not clearly different from Gaussian"
-        verdicts.setdefault(verdict, []).append(f"γ = {brief(shape)} over {law.lag:.3g} min")
+        verdicts.setdefault(verdict, []).append(f"γ = {shape:.2f} over {law.lag:.3g} min")
     parts = "; and ".join(f"{verdict}: {' and '.join(at)}" for verdict, at in verdicts.items())
     return f"Displacements along {laws.axis} are {parts}. A Gaussian's γ is 2."
 
@@ -137,10 +132,8 @@ def differences(table: pd.DataFrame) -> list[str]:
     for (condition, control), rows in table.groupby(["condition", "control"], sort=False):
         tested, found = rows.dropna(subset="p"), rows[rows.p_holm < 0.05]
         first = rows.sort_values("p", kind="stable").iloc[0]
-        pair, counts = (
-            f"“{condition}” and “{control}”",
-            f"{rows.n.max()} and {rows.control_n.max()}",
-        )
+        pair = f"“{condition}” and “{control}”"
+        counts = f"{rows.n.max()} and {rows.control_n.max()}"
         if not len(tested):
             rows = rows.dropna(subset="difference")
             main = rows[rows.measure.isin(["mean_speed", "mean_turn", "directedness"])]
@@ -194,7 +187,7 @@ def cautions(sheet: pd.DataFrame, cells: pd.DataFrame, frame: float, paired: boo
 
 
 def _effect(row: pd.Series) -> str:
-    size = brief(Estimate(row.difference, row.low, row.high), "+.3g")
+    size = format(Estimate(row.difference, row.low, row.high), "+.3g")
     return f"{MEASURES[row.measure]}, {size}, corrected {p_value(row.p_holm)}"
 
 
@@ -207,7 +200,7 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
         "replicates": table.n.astype(str) + " v " + table.control_n.astype(str),
         "mean": table["mean"],
         "control's": table.control_mean,
-        "difference": [brief(each, "+.3g") * math.isfinite(each.value) for each in effects],
+        "difference": [format(each, "+.3g") * math.isfinite(each.value) for each in effects],
         "p": table.p.map("{:.2g}".format, na_action="ignore"),
         "corrected p": table.p_holm.map("{:.2g}".format, na_action="ignore"),
     }

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from cellmotility.statistics.lags import without_flat_z
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.datasets import DataUnavailableError, load_dataset
 from cellmotility.tracks.formats import Columns
@@ -67,7 +66,7 @@ def read_samples(
             pixel = next((_number(row[name]) for name in PIXELS if row[name]), pixel_size)
             plans[line] = path, given[0] if given else frame_interval, pixel
         for line, plan in plans.items():  # only now, since reading takes time
-            tracks = without_flat_z(read_tracks(*plan, columns=columns))
+            tracks = read_tracks(*plan, columns=columns).without_flat_z()
             assumed = not plan[2] and any("by the convention" in note for note in tracks.notes)
             if assumed and any(pixel for _, _, pixel in plans.values()):
                 raise ValueError("Other rows have a pixel_size. Give this one too: 1 if it is µm.")
@@ -169,13 +168,9 @@ def example_tracks(name: str) -> Tracks:
 
 
 def example_samples() -> list[Sample]:
-    return [
-        Sample(
-            f"{file}-{replicate}.csv",
-            condition,
-            replicate,
-            example_tracks(f"corneal/{file}-{replicate}"),
-        )
-        for file, condition in (("Ctrl", "no field"), ("200mV", "200 mV/mm"))
-        for replicate in "12"
-    ]
+    samples = []
+    for prefix, condition in ("Ctrl", "no field"), ("200mV", "200 mV/mm"):
+        for replicate in "12":
+            tracks = example_tracks(f"corneal/{prefix}-{replicate}")
+            samples.append(Sample(f"{prefix}-{replicate}.csv", condition, replicate, tracks))
+    return samples

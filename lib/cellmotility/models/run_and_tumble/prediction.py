@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cellmotility.models.run_and_tumble import run_and_tumble, tamsd_error
+from cellmotility.models.run_and_tumble.model import run_and_tumble, tamsd_error
 from cellmotility.results import Result
 from cellmotility.statistics.crossovers import Crossover, fickian_crossover
 from cellmotility.statistics.displacements import DisplacementLaws, displacement_laws

@@ -32,7 +32,7 @@ from cellmotility.results import Result
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.tables import write_csv
 from cellmotility.workflow.outputs import save_figure
-from cellmotility.workflow.publishing import publish
+from cellmotility.workflow.reports.publishing import publish
 
 MOST_ROWS = 200
 
@@ -51,24 +51,23 @@ class Report:
         use_style()
         plt.rcParams["text.parse_math"] = False  # a $ in a user's label is a dollar
 
-    def use(self, tracks: Tracks, name: str | None = None) -> Tracks:
-        """Put `tracks` on record as data, under their own name or one that several share."""
-        name = name or tracks.name
+    def use(self, tracks: Tracks) -> Tracks:
+        """Put `tracks` on record as data of this report."""
+        name = tracks.name
         if tracks.simulated and not any(self._data.values()):
             self.conclude("These tracks are SIMULATED: nothing here is a measurement.", alarm=True)
         self._data[name] = self._data.get(name, False) or tracks.simulated
         return tracks
 
     def say(self, text: str, alarm: bool = False) -> None:
-        _show(f"<p>{escape(text)}</p>", text, "alarm" if alarm else "")
+        _paragraph(text, "alarm" if alarm else "")
 
     def conclude(self, text: str, alarm: bool = False) -> None:
         self._summary.append(text)
-        _show(f"<p>{escape(text)}</p>", text, "alarm" if alarm else "finding", summary=True)
+        _paragraph(text, "alarm" if alarm else "finding", summary=True)
 
     def skip(self, analysis: str, reason: object) -> None:
-        text = f"{analysis} was skipped. {reason}"
-        _show(f"<p>{escape(text)}</p>", text, "skipped")
+        _paragraph(f"{analysis} was skipped. {reason}", "skipped")
 
     @contextmanager
     def analysis(self, name: str, summary: bool = False) -> Iterator[None]:
@@ -129,13 +128,17 @@ class Report:
         parts = [" ".join([opening, *self._methods]), *sorted(self._citations)]
         self.say(parts[0])
         for citation in parts[1:]:
-            _show(f"<p>{escape(citation)}</p>", citation, "caption")
+            _paragraph(citation, "caption")
         for name, lines in ("methods", parts), ("summary", self._summary):
             (self._folder / f"{name}.txt").write_text("\n\n".join(lines) + "\n", encoding="utf-8")
         publish(self._folder, self.out)
 
     def _write(self, table: pd.DataFrame, path: Path) -> None:
         write_csv(table.assign(simulated=True) if any(self._data.values()) else table, path)
+
+
+def _paragraph(text: str, kind: str, summary: bool = False) -> None:
+    _show(f"<p>{escape(text)}</p>", text, kind, summary)
 
 
 def _show(html: str, plain: str, kind: str, summary: bool = False) -> None:

@@ -3,8 +3,8 @@ import pytest
 
 import cellmotility as cm
 from cellmotility.tracks.datasets import DataUnavailableError
-from cellmotility.workflow import measures, samples
-from cellmotility.workflow.samples import check_design, pool, read_samples
+from cellmotility.workflow.reports import measures, samples
+from cellmotility.workflow.reports.samples import check_design, pool, read_samples
 
 HEAD = "file,condition,replicate,frame_interval\n"
 
@@ -87,7 +87,9 @@ def test_a_design_that_the_sheet_lacks_is_refused(read):
 
 def test_a_subset_is_seeded_and_no_larger_than_asked():
     tracks = cm.Tracks.from_array(np.zeros((100, 10, 2)), 1)
-    first, again, other = (list(measures.subset(tracks, seed, 255).ids) for seed in (0, 0, 1))
+    first, again, other = (
+        list(measures.random_subset(tracks, seed, 255).ids) for seed in (0, 0, 1)
+    )
     assert first == again != other and len(set(first)) == 25
 
 

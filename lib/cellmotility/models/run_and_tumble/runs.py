@@ -1,14 +1,14 @@
 """Coarse-graining: cutting tracks into straight runs longer than R, and the turns between them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numba import njit
 
 from cellmotility.results import Result
-from cellmotility.statistics.lags import without_flat_z
+from cellmotility.statistics.steps import links, norms, track_means, turns
 from cellmotility.tracks.core import Tracks
 
 
@@ -33,18 +33,14 @@ class Runs(Result):
 
     def track_means(self, quantity: str) -> np.ndarray:
         """Each track's mean "length", "time" or "turn"; NaN where it has none."""
-        values = getattr(self, quantity)
-        owner, tracks = self.owner[~np.isnan(values)], len(self.corners)
-        with np.errstate(invalid="ignore"):
-            sums = np.bincount(owner, values[~np.isnan(values)], tracks)
-            return sums / np.bincount(owner, minlength=tracks)
+        return track_means(getattr(self, quantity), self.owner, len(self.corners))
 
-    def flights(self, max_turn: float = math.pi / 6) -> tuple[np.ndarray, np.ndarray]:
-        """The lengths and owners of runs joined across turns below `max_turn`.
+    def flights(self) -> tuple[np.ndarray, np.ndarray]:
+        """The lengths and owners of runs joined across turns below 30°.
 
         A run ends within one step of R, so a heavy tail could show only in these.
         """
-        starts = np.flatnonzero(~(self.turn < max_turn))
+        starts = np.flatnonzero(~(self.turn < math.pi / 6))
         return np.add.reduceat(self.length, starts), self.owner[starts]
 
     def to_frame(self) -> pd.DataFrame:
@@ -66,35 +62,29 @@ def coarse_grain(tracks: Tracks, radius: float) -> Runs:
     """
     if not 0 <= radius < math.inf:
         raise ValueError(f"The radius R must be 0 µm or more, not {radius}.")
-    tracks = without_flat_z(tracks)
-    rows = np.flatnonzero(_corners(tracks.positions, tracks.offsets, float(radius)))
-    corners = Tracks(
-        tracks.positions[rows],
-        tracks.frames[rows],
-        np.searchsorted(rows, tracks.offsets),
-        tracks.frame_interval,
-        tracks.ids,
+    tracks = tracks.without_flat_z()
+    kept = np.flatnonzero(_corners(tracks.positions, tracks.offsets, float(radius)))
+    corners = replace(
+        tracks,
+        positions=tracks.positions[kept],
+        frames=tracks.frames[kept],
+        offsets=np.searchsorted(kept, tracks.offsets),
         name=f"{tracks.name}, coarse-grained",
-        simulated=tracks.simulated,
     )
-    track = corners.track_index
-    within = np.diff(track) == 0
-    owner, vectors = track[1:][within], np.diff(corners.positions, axis=0)[within]
-    length = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    cosines = np.einsum("ij,ij->i", vectors[1:], vectors[:-1]) / (length[1:] * length[:-1])
-    turn = np.full(len(owner), np.nan)
-    turn[1:] = np.where(np.diff(owner) == 0, np.arccos(cosines.clip(-1, 1)), np.nan)
-    return Runs(float(radius), corners, owner, length, np.diff(corners.times)[within], turn)
+    rows, moves, waits = links(corners)
+    length, time = norms(moves), waits * tracks.frame_interval
+    owner, turn = corners.track_index[rows], turns(rows, moves, length)
+    return Runs(float(radius), corners, owner, length, time, turn)
 
 
 def split_by_turn(tracks: Tracks, radius: float, threshold: float = 1.5) -> dict[str, Tracks]:
     """The cells whose mean coarse-grained turn is below `threshold` rad, the rest, and those
     that make no turn."""
-    turns = coarse_grain(tracks, radius).track_means("turn")
+    turn = coarse_grain(tracks, radius).track_means("turn")
     return {
-        "more persistent": tracks[turns < threshold],
-        "less persistent": tracks[turns >= threshold],
-        "no turn": tracks[np.isnan(turns)],
+        "more persistent": tracks[turn < threshold],
+        "less persistent": tracks[turn >= threshold],
+        "no turn": tracks[np.isnan(turn)],
     }
 
 

@@ -32,7 +32,7 @@ MODEL_POINTS = 30_000
 """The slowest analyses take a random sample of whole tracks with about this many points."""
 
 
-def chosen(measures: Sequence[str]) -> list[str]:
+def check_measures(measures: Sequence[str]) -> list[str]:
     if unknown := [name for name in measures if name not in MEASURES]:
         raise ValueError(f"No measure is called {unknown[0]!r}. There are: {', '.join(MEASURES)}.")
     return [name for name in MEASURES if name in measures or not measures]
@@ -45,7 +45,7 @@ def longest_lag(tracks: Tracks) -> float:
     return min(frames, 100) * tracks.frame_interval
 
 
-def subset(tracks: Tracks, seed: int, points: int = MODEL_POINTS) -> Tracks:
+def random_subset(tracks: Tracks, seed: int, points: int = MODEL_POINTS) -> Tracks:
     """Random whole tracks that hold about so many points, and ten tracks at the least."""
     order = np.random.default_rng(seed).permutation(len(tracks))
     count = np.searchsorted(tracks.point_counts[order].cumsum(), points, side="right")
@@ -57,14 +57,16 @@ def each_replicate(pooled: Tracks) -> Iterator[tuple[tuple[str, str], Tracks]]:
         yield unit, pooled[rows]
 
 
-def balanced(pooled: Tracks, seed: int) -> Tracks:
+def balanced_subset(pooled: Tracks, seed: int) -> Tracks:
     """An equal subset of every replicate, so that settings chosen on it favour none."""
     groups = [tracks for _, tracks in each_replicate(pooled)]
     points = max(MODEL_POINTS // len(groups), 2000)
-    return pooled[np.sort(np.concatenate([subset(each, seed, points).ids for each in groups]))]
+    return pooled[
+        np.sort(np.concatenate([random_subset(each, seed, points).ids for each in groups]))
+    ]
 
 
-def of_walk(pooled: Tracks, max_lag: float) -> pd.DataFrame:
+def fit_walks(pooled: Tracks, max_lag: float) -> pd.DataFrame:
     """One fit a replicate, over the same lags. What its tracks do not determine is NaN."""
     rows = {}
     for unit, tracks in each_replicate(pooled):
@@ -76,7 +78,7 @@ def of_walk(pooled: Tracks, max_lag: float) -> pd.DataFrame:
     return pd.DataFrame(rows, index=list(OF_WALK)).T.rename_axis(UNIT)
 
 
-def of_runs(pooled: Tracks, radius: float) -> pd.DataFrame:
+def run_means(pooled: Tracks, radius: float) -> pd.DataFrame:
     runs = cm.coarse_grain(pooled, radius)
     return pd.DataFrame({name: runs.track_means(name.removeprefix("run_")) for name in OF_RUNS})
 

@@ -1,0 +1,1 @@
+"""Run and tumble: `runs` cuts up tracks, `model` redraws the runs, `prediction` looks beyond."""

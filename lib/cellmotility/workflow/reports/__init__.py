@@ -1,0 +1,1 @@
+"""The reports on a reader's own tracks: their input, their wording and their page."""
