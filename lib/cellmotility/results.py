@@ -24,12 +24,15 @@ class Result(ABC):
         return "\n".join([type(self).__name__, *lines])
 
     def _repr_html_(self) -> str:
-        left = 'style="text-align: left"'
-        rows = "".join(
-            f"<tr><th {left}>{escape(label)}</th><td {left}>{escape(text)}</td></tr>"
-            for label, text in self.describe().items()
-        )
-        return f"<table><caption {left}>{type(self).__name__}</caption>{rows}</table>"
+        return facts_html(self.describe(), type(self).__name__)
+
+
+def facts_html(facts: Mapping[str, str], caption: str = "") -> str:
+    left = 'style="text-align: left"'
+    rows = [f"<caption {left}>{escape(caption)}</caption>"] if caption else []
+    for label, text in facts.items():
+        rows.append(f"<tr><th {left}>{escape(label)}</th><td {left}>{escape(text)}</td></tr>")
+    return f"<table>{''.join(rows)}</table>"
 
 
 def stack(label: str, parts: Mapping[Any, Result | pd.DataFrame]) -> pd.DataFrame:

@@ -28,7 +28,13 @@ from cellmotility.plots.style import panels
 from cellmotility.workflow.reports import findings
 from cellmotility.workflow.reports import measures as ms
 from cellmotility.workflow.reports.report import Report
-from cellmotility.workflow.reports.samples import check_design, example_samples, pool, read_samples
+from cellmotility.workflow.reports.samples import (
+    check_design,
+    example_samples,
+    overview,
+    pool,
+    read_samples,
+)
 
 report = Report("compare", out)
 measures = ms.check_measures(measures)
@@ -47,13 +53,7 @@ cells = pd.DataFrame(tracks.labels).join(cells)
 # quality alarm, run `cellmotility report` on that file.
 
 # %%
-sheet = pd.DataFrame(
-    {"file": row.file, "condition": row.condition, "replicate": row.replicate}
-    | {"tracks": len(row.tracks), "frame_interval": row.tracks.frame_interval}
-    | {"alarms": ", ".join(cm.check_quality(row.tracks, seed).alarms)}
-    | {"notes": "; ".join(row.tracks.notes)}
-    for row in rows
-)
+sheet = overview(rows, seed)
 report.table(sheet, "samples", "What was read.", sheet.drop(columns="notes"))
 report.facts({", ".join(each.file): notes for notes, each in sheet.groupby("notes") if notes})
 report.method(
@@ -146,12 +146,8 @@ for name, group, caption in [
     if group:
         across = min(len(group), 4 if replicates.condition.nunique() < 3 else 2)
         figure, panel = panels(-(-len(group) // across), across, size=(9 / max(across, 2), 2.7))
-        for measure, ax in zip(group, panel, strict=False):
-            motility.superplot(cells, replicates, measure, paired, ax)
-            ax.set_ylabel(ms.MEASURES[measure])
-        for ax in panel[len(group) :]:
-            ax.set_visible(False)
-        motility.replicate_legend(replicates, panel[0])
+        labels = {measure: ms.MEASURES[measure] for measure in group}
+        motility.superplots(cells, replicates, labels, paired, panel)
         report.figure(figure, name, replicates[ms.UNIT + group], caption)
 
 # %%

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cellmotility as cm
-from cellmotility.statistics.drift import drift_table, shaking
+from cellmotility.statistics.drift import drift_table, unsteady_drift
 
 
 def cells(seed=0, count=60, frames=40, dims=3, spread=0.0, q=0.6, lost=0.0):
@@ -96,7 +96,7 @@ def test_a_shaking_stage_is_found_and_measured():
     table, shake = cells(q=0, count=200, dims=2), np.arange(40) % 2
     shaken = table.assign(x=table.x + shake[table.frame])
     assert check(shaken).alarms == ["drift"]
-    assert shaking(tracks(shaken))[0] == pytest.approx(1 / 3, abs=0.03)
+    assert unsteady_drift(tracks(shaken))[0] == pytest.approx(1 / 3, abs=0.03)
 
 
 def test_files_are_checked_apart():

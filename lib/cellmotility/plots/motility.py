@@ -56,7 +56,26 @@ def autocorrelation(walk: PersistentWalk, ax: Axes) -> Axes:
     return ax
 
 
-def superplot(
+def superplots(
+    cells: pd.DataFrame,
+    replicates: pd.DataFrame,
+    labels: dict[str, str],
+    paired: bool,
+    axes: np.ndarray,
+) -> np.ndarray:
+    """A panel for each measure in `labels`, under one legend. Spare panels are hidden."""
+    for (measure, label), ax in zip(labels.items(), axes, strict=False):
+        _superplot(cells, replicates, measure, paired, ax).set_ylabel(label)
+    for ax in axes[len(labels) :]:
+        ax.set_visible(False)
+    names = list(replicates.replicate.unique())
+    marks = [Line2D([], [], **_style(number)) for number in range(len(names))]
+    columns = min(len(names), 6)
+    axes[0].figure.legend(marks, names, title="replicate", loc="outside upper right", ncols=columns)
+    return axes
+
+
+def _superplot(
     cells: pd.DataFrame, replicates: pd.DataFrame, measure: str, paired: bool, ax: Axes
 ) -> Axes:
     """Cells as dots, replicate means as large marks, and a bar at the mean of those."""
@@ -64,13 +83,11 @@ def superplot(
     units = replicates.groupby("condition", sort=False)
     place = (units.cumcount() + 0.5) / units.replicate.transform("size") - 0.5
     x = replicates.condition.map(conditions.index) + 0.6 * place
-    dots = (
-        dict(list(cells.groupby(["condition", "replicate"])[measure])) if measure in cells else {}
-    )
+    dots = cells.groupby(["condition", "replicate"])[measure] if measure in cells else None
     for row, condition, replicate in replicates[["condition", "replicate"]].itertuples():
         style = _style(names.index(replicate))
-        if dots:
-            values = dots[condition, replicate].dropna()
+        if dots is not None:
+            values = dots.get_group((condition, replicate)).dropna()
             values = values.iloc[even_sample(len(values), MOST_DOTS)]
             jitter = (np.arange(len(values)) * 0.618 % 1 - 0.5) * 0.5 / units.size()[condition]
             ax.plot(x[row] + jitter, values, ".", color=style["mfc"], ms=5, mew=0, alpha=0.45)
@@ -81,17 +98,9 @@ def superplot(
     ax.hlines(units[measure].mean(), centres - 0.38, centres + 0.38, color=INK, lw=1.2, zorder=3)
     crowded: dict = {"rotation": 45, "ha": "right"} if len(conditions) > 3 else {}
     ax.set_xticks(centres, [textwrap.fill(name, 12) for name in conditions], **crowded)
-    if not dots:
+    if dots is None:
         ax.set_ylim(0, 1.1 * replicates[measure].max() or 1)
     ax.set_xlim(-0.6, len(conditions) - 0.4)
-    return ax
-
-
-def replicate_legend(replicates: pd.DataFrame, ax: Axes) -> Axes:
-    names = list(replicates.replicate.unique())
-    marks = [Line2D([], [], **_style(number)) for number in range(len(names))]
-    columns = min(len(names), 6)
-    ax.figure.legend(marks, names, title="replicate", loc="outside upper right", ncols=columns)
     return ax
 
 

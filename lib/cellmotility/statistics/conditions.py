@@ -18,10 +18,7 @@ def compare_conditions(
     table = replicates.set_index(["condition", "replicate"])
     if table.index.has_duplicates:
         raise ValueError("Give one row a replicate: the mean of its cells.")
-    values, (condition, replicate) = (
-        table.to_numpy(float),
-        (replicates[c] for c in table.index.names),
-    )
+    values, condition, replicate = table.to_numpy(float), replicates.condition, replicates.replicate
     names = list(condition.unique())
     control = names[0] if control is None else control
     if control not in names or len(names) < 2:

@@ -103,7 +103,7 @@ def _changes(
     return changes
 
 
-def shaking(tracks: Tracks, seed: int = 0) -> tuple[float, float]:
+def unsteady_drift(tracks: Tracks, seed: int = 0) -> tuple[float, float]:
     """The share of the steps' variance that cells in one frame have in common, and its p value.
 
     Reversing whole tracks at random keeps each cell's persistence and breaks what they share.

@@ -54,7 +54,7 @@ def axis_columns(tracks: Tracks, axes: str) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Samples:
+class LaggedSamples:
     """For each lag (min), the displacements along one axis (µm) and the track of each."""
 
     lags: np.ndarray
@@ -64,7 +64,7 @@ class Samples:
     too_short: int
 
 
-def lagged_samples(tracks: Tracks, lags: Sequence[Time] | None, axis: str) -> Samples:
+def lagged_samples(tracks: Tracks, lags: Sequence[Time] | None, axis: str) -> LaggedSamples:
     """From the tracks that span the longest lag, so that every lag describes the same cells."""
     column, *others = axis_columns(tracks, axis)
     if others:
@@ -85,4 +85,4 @@ def lagged_samples(tracks: Tracks, lags: Sequence[Time] | None, axis: str) -> Sa
         if not values[-1].any():
             raise ValueError(f"Nothing moves along {axis} {at}.")
     times = np.array(frames) * tracks.frame_interval
-    return Samples(times, values, owners, len(long), len(tracks) - len(long))
+    return LaggedSamples(times, values, owners, len(long), len(tracks) - len(long))

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from cellmotility.results import Result
-from cellmotility.statistics.drift import frame_ranks, movies, shaking
+from cellmotility.statistics.drift import frame_ranks, movies, unsteady_drift
 from cellmotility.statistics.lags import lag_count
 from cellmotility.statistics.metrics import common_motion
 from cellmotility.statistics.steps import links, norms
@@ -57,7 +57,7 @@ def check_quality(tracks: Tracks, seed: int = 0) -> Quality:
         steady = common_motion(movie) if source and movie.spans.any() else motion
         if steady.p <= ALARM_P and steady.share > SLIGHT:
             drifts.append(f"a steady {np.linalg.norm(steady.vector):.2g} µm/min{within}")
-        share, p = shaking(movie, seed)
+        share, p = unsteady_drift(movie, seed)
         if p <= ALARM_P and share > SLIGHT:
             unsteady = max(unsteady, share)
             drifts.append(f"unsteady motion{within} that makes {share:.0%} of the steps' variance")

@@ -59,7 +59,8 @@ def read_clock(
     if track.max() > 100:  # most clocks are exact, and then a few tracks tell about the rest
         few = np.flatnonzero(track < 100)
         with suppress(ValueError):
-            some, interval, _ = _fit(track[few], times[few], unit, _at(frames, few))
+            known = None if frames is None else frames[few]
+            some, interval, _ = _fit(track[few], times[few], unit, known)
             exact = (times - (times[few[0]] - some[0] * interval)) / interval
             whole = np.rint(exact) if frames is None else frames
             exact -= whole
@@ -72,10 +73,6 @@ def read_clock(
             raise
         return frames, Stated(None, str(error))
     return found, _state(interval, unit, jitter, np.ptp(found))
-
-
-def _at(frames: np.ndarray | None, rows: np.ndarray | slice) -> np.ndarray | None:
-    return None if frames is None else frames[rows]
 
 
 def _fit(

@@ -94,7 +94,7 @@ class Tracks(Result):
     def to_frame(self) -> pd.DataFrame:
         """A row a point: `track, frame, t, x, y[, z]`."""
         columns = {"track": self.ids[self.track_index], "frame": self.frames, "t": self.times}
-        return pd.DataFrame(columns | dict(zip(AXES, self.positions.T, strict=False)))
+        return pd.DataFrame(columns | dict(zip(self.axes, self.positions.T, strict=True)))
 
     def to_csv(self, path: File) -> None:
         """A row a point, with its units and labels, which `read_tracks` reads back the same."""

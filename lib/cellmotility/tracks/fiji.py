@@ -129,11 +129,8 @@ def _particles(elements: _Elements) -> Points:
 
 
 def _model(elements: _Elements) -> Points:
-    spots, edges, ids = (
-        elements.table("Spot"),
-        elements.table("Edge"),
-        elements.table("Track")[:, 0],
-    )
+    spots, edges = elements.table("Spot"), elements.table("Edge")
+    ids = elements.table("Track")[:, 0]
     declared = _declared(elements.headings.get("AllSpots", {}), "nspots")
     notes = ["format: TrackMate model XML", *_differences(spots=(declared, len(spots)))]
     shown = np.isin(ids, elements.table("TrackID")) | ("FilteredTracks" not in elements.headings)

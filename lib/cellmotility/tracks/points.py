@@ -39,13 +39,13 @@ class Points:
     simulated: bool = False
 
 
-def natural(text: Any) -> list[Any]:
+def natural_order(text: Any) -> list[Any]:
     """A sort key under which cell2 comes before cell10."""
     parts = re.split(r"([0-9]{1,18})", str(text))
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
-def one_each(values: pd.Categorical, group: np.ndarray, count: int) -> np.ndarray:
+def code_of_each(values: pd.Categorical, group: np.ndarray, count: int) -> np.ndarray:
     """For each of `count` groups, the code of a value that it has, or -1 if all are blank."""
     codes, given = np.full(count, -1), values.codes >= 0
     codes[group[given]] = values.codes[given]
@@ -61,28 +61,25 @@ def assemble(points: Points, name: str, interval: float | None, pixel: np.ndarra
     scales, interval = _calibrate(points, len(axes), interval, pixel)
     order, frames, starts, track = _segments(points)
     positions = np.empty((len(frames), len(axes)))
-    for place, (axis, scale) in enumerate(
-        zip(axes, np.broadcast_to(scales, len(axes)), strict=True)
-    ):
-        np.multiply(axis[order], scale, out=positions[:, place])
+    for place, scale in enumerate(np.broadcast_to(scales, len(axes))):
+        np.multiply(axes[place][order], scale, out=positions[:, place])
     offsets = np.r_[starts, len(frames)]
     segment = np.empty(len(frames), int)
     if points.labels or points.links is not None:
         segment[order] = np.repeat(np.arange(len(starts)), np.diff(offsets))
     labels = {
-        label: np.array([*values.categories, ""], object)[one_each(values, segment, len(starts))]
+        label: np.array([*values.categories, ""], object)[
+            code_of_each(values, segment, len(starts))
+        ]
         for label, values in points.labels.items()
     }
     ids = points.ids[track]
     if (cut := np.bincount(track)[track] > 1).any():
         labels["lineage"] = ids.astype(str).astype(object)
         part = np.arange(len(track)) - np.searchsorted(track, track) + 1
-        ids = np.where(
-            cut, labels["lineage"] + "#" + part.astype(str).astype(object), labels["lineage"]
-        )
-        notes.append(
-            f"cut {len(np.unique(track[cut])):,} tracks into {cut.sum():,} unbranched ones"
-        )
+        ids = labels["lineage"] + np.where(cut, "#" + part.astype(str).astype(object), "")
+        lineages = len(np.unique(track[cut]))
+        notes.append(f"cut {lineages:,} tracks into {cut.sum():,} unbranched ones")
         if points.links is not None:
             labels["parent"] = np.full(len(ids), "", object)
             ends = segment[points.links]
@@ -146,11 +143,8 @@ def _segments(points: Points) -> tuple[np.ndarray | slice, np.ndarray, np.ndarra
     if twin.any():
         alone = twin | np.roll(twin, -1)
         # A lineage starts as one cell. IDs that mostly start as several are from several movies.
-        if (
-            min(alone[starts].mean(), alone.mean()) > 0.5
-            and alone.sum() > 4
-            and not points.branches
-        ):
+        mostly = min(alone[starts].mean(), alone.mean()) > 0.5
+        if mostly and alone.sum() > 4 and not points.branches:
             raise ValueError(
                 "Most tracks have two points or more in one frame. If IDs start again with each "
                 'movie, name its column, as in labels=["dish"]. If a spreadsheet rounded the IDs, '
@@ -165,12 +159,8 @@ def _segments(points: Points) -> tuple[np.ndarray | slice, np.ndarray, np.ndarra
             f"{len(rows):,} points share a track and a frame, and the file has no links to tell "
             "them apart: each stands alone, and later points start a new segment"
         )
-    return (
-        order,
-        frames,
-        starts,
-        points.track[starts if isinstance(order, slice) else order[starts]],
-    )
+    first_rows = starts if isinstance(order, slice) else order[starts]
+    return order, frames, starts, points.track[first_rows]
 
 
 def _unbranched(points: Points, links: np.ndarray) -> np.ndarray:

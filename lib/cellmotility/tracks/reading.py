@@ -9,7 +9,7 @@ import numpy as np
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.fiji import mdf_points, xml_points
 from cellmotility.tracks.formats import ROLES, Columns
-from cellmotility.tracks.points import NoTracksError, Points, assemble, natural
+from cellmotility.tracks.points import NoTracksError, Points, assemble, natural_order
 from cellmotility.tracks.table_points import table_points
 from cellmotility.tracks.tables import File, open_text
 from cellmotility.tracks.units import Time, minutes
@@ -87,7 +87,7 @@ def _sources(paths: list[Path]) -> dict[str, Path]:
         if path.is_dir():
             inside = (file for file in path.iterdir() if file.suffix.lower() in SUFFIXES)
             visible = (file for file in inside if not file.name.startswith((".", "~$")))
-            files += sorted(filter(Path.is_file, visible), key=natural)
+            files += sorted(filter(Path.is_file, visible), key=natural_order)
         else:
             files.append(path)
     whole = [file.absolute().parts for file in files]

@@ -10,7 +10,7 @@ from cellmotility.tracks import formats, tables
 from cellmotility.tracks.clock import Stated, read_clock, sort_order
 from cellmotility.tracks.core import AXES, MAX_FRAME
 from cellmotility.tracks.formats import OWN, PLAIN, Columns, Format, name_and_unit
-from cellmotility.tracks.points import NoTracksError, Points, natural, one_each
+from cellmotility.tracks.points import NoTracksError, Points, code_of_each, natural_order
 from cellmotility.tracks.tables import Header, key
 from cellmotility.tracks.units import length_scale, time_scale
 
@@ -63,11 +63,8 @@ def table_points(path: Path, sheet: str | None, columns: Columns, labels: Sequen
         labels=kept | _parents(cells, track, ids),
         branches=form.name == "TrackMate spots",
     )
-    if (
-        form is PLAIN
-        and not any(points.units)
-        and all(key(header.cells[found[a]]) == a for a in axes)
-    ):
+    bare_axes = all(key(header.cells[found[axis]]) == axis for axis in axes)
+    if form is PLAIN and bare_axes and not any(points.units):
         points.units = ["µm"] * len(axes)
         points.units_from = "by the convention for columns named track, frame, x, y"
     if form is OWN:
@@ -149,11 +146,9 @@ def _unit_column(header: Header, cells: Cells) -> str:
 def _label_columns(
     header: Header, form: Format, found: dict[str, int], labels: Sequence[str]
 ) -> dict[str, int]:
-    usual = (
-        range(len(header.cells))
-        if form is OWN
-        else formats.candidates(header.cells, formats.LABELS)
-    )
+    usual: Sequence[int] = range(len(header.cells))
+    if form is not OWN:
+        usual = formats.candidates(header.cells, formats.LABELS)
     named = {
         tables.unescape(header.cells[position]): position
         for position in usual
@@ -191,7 +186,7 @@ def _track_ids(cells: pd.Series, own: bool = False) -> tuple[np.ndarray, np.ndar
         ids, ranks = np.unique(tracked.to_numpy().astype(np.int64), return_inverse=True)
     else:
         names = tracked.unique()  # `to_csv` wrote them in their order
-        ids = np.array(names if own else sorted(sorted(names), key=natural), object)
+        ids = np.array(names if own else sorted(sorted(names), key=natural_order), object)
         ranks = pd.Index(ids).get_indexer(tracked)
     places = np.full(len(values) + 1, -1)
     places[tracked.index] = ranks
@@ -272,7 +267,7 @@ def _tell_apart(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Split IDs that start again with each mouse or movie. Other labels that vary are dropped."""
     for name, values in list(labels.items()):
-        if ((one_each(values, track, len(ids))[track] == values.codes) | values.isna()).all():
+        if ((code_of_each(values, track, len(ids))[track] == values.codes) | values.isna()).all():
             continue
         pair = values.codes.astype(np.int64) * len(ids) + track
         doubtful = values.isna().any() or key(name) in ("file", "filename", "source")  # per frame?

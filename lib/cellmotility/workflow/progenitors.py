@@ -21,7 +21,7 @@ FEWEST_LONG = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Study(Result):
+class ProgenitorStudy(Result):
     """All the `tracks`, the `long` ones, and the paper's settings as times in minutes."""
 
     tracks: Tracks
@@ -52,7 +52,7 @@ def load_study(
     tracks_file: str | None,
     frame_interval: Time | None,
     pixel_size: float | Sequence[float] | None,
-) -> Study:
+) -> ProgenitorStudy:
     """A reader's file, or else the T cells, with the paper's settings carried over in frames.
 
     If hardly any track spans the paper's 60 frames, the settings shrink to the median track.
@@ -69,7 +69,7 @@ def load_study(
     if span < 6:
         raise ValueError(f"The median track spans {span} frames; these notebooks need 6 or more.")
     lags = [lag * frame for lag in paper_lags(span * 2 / 3)]
-    return Study(tracks, tracks.select(span * frame), span * 5 // 6 * frame, lags)
+    return ProgenitorStudy(tracks, tracks.select(span * frame), span * 5 // 6 * frame, lags)
 
 
 def verdict(claim: str, holds: bool) -> None:

@@ -12,7 +12,7 @@ from cellmotility.models.electrotaxis.fitting import Ranking, compare_models, pa
 from cellmotility.models.electrotaxis.model import Protocol, as_rows, draw_seeds, simulate
 from cellmotility.models.electrotaxis.natural import pressed
 from cellmotility.models.electrotaxis.study import Likelihood, Study
-from cellmotility.results import Result
+from cellmotility.results import Result, stack
 
 REJECT_BELOW = 0.01
 
@@ -121,7 +121,7 @@ def prior_sensitivity(
             rescaled[model] = replace(posterior, log_evidence=posterior.log_evidence + change)
         if shares[ranking.best.settings["model"]] >= 0.05 and (width <= 1 or not pressing(ranking)):
             tables[width] = Ranking(rescaled).to_frame()[["model", "probability"]]
-    return pd.concat(tables, names=["width"]).reset_index(level=0).reset_index(drop=True)
+    return stack("width", tables)
 
 
 def forecast(ranking: Ranking, protocol: Protocol, seed: int = 0, draws: int = 100) -> pd.DataFrame:

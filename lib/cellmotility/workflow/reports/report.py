@@ -28,7 +28,7 @@ from matplotlib.figure import Figure
 from cellmotility import paths
 from cellmotility.inference.posterior import Posterior
 from cellmotility.plots.style import use_style
-from cellmotility.results import Result
+from cellmotility.results import Result, facts_html
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.tables import write_csv
 from cellmotility.workflow.outputs import save_figure
@@ -87,9 +87,8 @@ class Report:
     def facts(self, result: Result | dict[str, str]) -> None:
         """Show labels and their text, such as a result's own description."""
         facts = result.describe() if isinstance(result, Result) else result
-        rows = (f"<tr><th>{escape(k)}</th><td>{escape(v)}</td></tr>" for k, v in facts.items())
         plain = "\n".join(f"{label}: {text}" for label, text in facts.items())
-        _show(f"<table>{''.join(rows)}</table>", plain, "facts")
+        _show(facts_html(facts), plain, "facts")
 
     def figure(self, figure: Figure, name: str, numbers: pd.DataFrame, caption: str) -> None:
         """Show a figure, and save it as `figures/NAME` in PNG, PDF and CSV."""

@@ -6,7 +6,9 @@ from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
+from cellmotility.statistics.quality import check_quality
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.datasets import DataUnavailableError, load_dataset
 from cellmotility.tracks.formats import Columns
@@ -117,6 +119,17 @@ def check_design(samples: list[Sample], control: str | None, paired: bool) -> No
                 f"The replicate {min(alone)!r} of {condition!r} has no partner in {control!r}. "
                 "Give partners one name, or compare without pairing."
             )
+
+
+def overview(samples: list[Sample], seed: int) -> pd.DataFrame:
+    """A row a file: what was read, and the alarms of its quality checks."""
+    return pd.DataFrame(
+        {"file": row.file, "condition": row.condition, "replicate": row.replicate}
+        | {"tracks": len(row.tracks), "frame_interval": row.tracks.frame_interval}
+        | {"alarms": ", ".join(check_quality(row.tracks, seed).alarms)}
+        | {"notes": "; ".join(row.tracks.notes)}
+        for row in samples
+    )
 
 
 def common_interval(samples: list[Sample]) -> float:
