@@ -151,3 +151,12 @@ def test_memory_does_not_grow_with_a_grid_for_each_track():
 def test_what_cannot_be_done_is_refused_with_the_reason(call, message):
     with pytest.raises(ValueError, match=message):
         call(short_track(2))
+
+
+def test_sensitivity_is_the_change_in_the_means_over_their_spread():
+    tracks = autoregressive_walk(np.repeat([-0.3, 0.8], 15), 1.0)
+    table = module.sensitivity(tracks, 1e-5, 0, 5)
+    best, moved = (cm.superstatistics(tracks, 1e-5, radius, 5).steps.activity for radius in (0, 1))
+    expected = np.sqrt(np.mean((moved - best) ** 2)) / best.std()
+    assert table.activity["radius + 1"] == pytest.approx(expected, rel=1e-3)
+    assert table.activity["radius − 1"] < 1e-4 < table.activity["p_min × 10"]

@@ -1,10 +1,16 @@
 import numpy as np
 import pandas as pd
+import pytest
 from scipy import stats
 
 from cellmotility import Tracks
 from cellmotility.statistics.density import kernel_density
-from cellmotility.statistics.steps import direction_autocorrelation, step_length_densities
+from cellmotility.statistics.displacements import refuse_rounded
+from cellmotility.statistics.steps import (
+    direction_autocorrelation,
+    step_length_densities,
+    step_lengths,
+)
 
 
 def test_autocorrelation_equals_a_loop_that_respects_gaps():
@@ -29,3 +35,17 @@ def test_density_keeps_its_mass_at_a_boundary():
     for law in (stats.halfnorm(), stats.norm()):
         table = kernel_density(law.ppf(np.linspace(0.0005, 0.9995, 1000)))
         np.testing.assert_allclose(table.density, law.pdf(table.value), atol=0.015)
+
+
+def test_each_step_has_its_track_and_the_time_at_which_it_ends():
+    points = {
+        "track": list("aaabb"),
+        "frame": [0, 1, 3, 4, 5],
+        "x": [0, 3, 9, 0, 0],
+        "y": [0, 4, 9, 0, 2],
+    }
+    tracks = Tracks.from_frame(pd.DataFrame(points), 2)
+    assert step_lengths(tracks).to_numpy().tolist() == [["a", 2, 5], ["b", 10, 2]]
+    refuse_rounded(tracks[0])
+    with pytest.raises(ValueError, match="1 of 2 steps are exactly 0"):
+        refuse_rounded(tracks)
