@@ -24,6 +24,7 @@ import cellmotility as cm
 from cellmotility.plots import electrotaxis as plot
 from cellmotility.plots.style import panels, same_limits
 from cellmotility.plots.tracks import from_origin
+from cellmotility.results import stack
 from cellmotility.statistics.steps import direction_autocorrelation, step_length_densities
 from cellmotility.workflow.electrotaxis import DATA_NAME
 from cellmotility.workflow.run import Run
@@ -74,7 +75,7 @@ memory = {name: direction_autocorrelation(tracks, max_lag=60) for name, tracks i
 
 figure, axes = panels(2, 2, (3.8, 2.7), sharex="row", sharey="row")
 plot.steps_by_replicate(lengths, memory, axes)
-numbers = pd.concat([pd.concat(each, names=["set"]) for each in (lengths, memory)]).reset_index(0)
+numbers = pd.concat([stack("set", lengths), stack("set", memory)])
 caption = "Step lengths (a, b) and memory of direction (c, d) of each control cell."
 run.save_figure(figure, "fig_s1", numbers, caption, DATA_NAME)
 

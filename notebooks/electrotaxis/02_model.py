@@ -30,6 +30,7 @@ from cellmotility.models.electrotaxis.prediction import mean_path, velocity_law
 from cellmotility.models.electrotaxis.stationary import stationary_density
 from cellmotility.plots import electrotaxis as plot
 from cellmotility.plots.style import panels
+from cellmotility.results import stack
 from cellmotility.workflow.run import Run
 
 run = Run("electrotaxis/02_model", profile, seed, data, out)
@@ -107,7 +108,7 @@ velocities = {name: run.cached(velocity_law, model, seed) for name, model in mod
 figure, axes = panels(2, 3, (3.4, 2.8))
 for ax, letter, (name, law) in zip(axes, "abcdef", velocities.items(), strict=True):
     plot.velocities(law, ax).set_title(f"({letter}) {name}")
-numbers = pd.concat(velocities, names=["model"]).reset_index(level=0).query("density > 0")
+numbers = stack("model", velocities).query("density > 0")
 caption = "Velocity distributions at v = 1, ΔW = 2, D = 0.5, in a unit field along x."
 run.save_figure(figure, "fig_1", numbers, caption, SIMULATED)
 
@@ -126,7 +127,7 @@ paths = {name: mean_path(each.tracks) for name, each in runs.items()}
 
 figure, (ax,) = panels(size=(5.5, 3.2))
 plot.mean_paths(paths, ax, PAPER_FIELD.switches)
-numbers = pd.concat(paths, names=["model"]).reset_index(level=0)
+numbers = stack("model", paths)
 caption = "The mean response of each effect as the field comes on and reverses, at D = 0.03."
 run.save_figure(figure, "responses", numbers, caption, SIMULATED)
 

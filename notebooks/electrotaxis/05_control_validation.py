@@ -23,6 +23,7 @@ from cellmotility.models.electrotaxis.prediction import cross_validate, predict,
 from cellmotility.plots import posteriors as plot
 from cellmotility.plots.electrotaxis import steps_by_replicate
 from cellmotility.plots.style import panels
+from cellmotility.results import stack
 from cellmotility.statistics.density import densities
 from cellmotility.statistics.steps import direction_autocorrelation, step_length_densities
 from cellmotility.workflow import electrotaxis as paper
@@ -103,7 +104,7 @@ memory = {name: direction_autocorrelation(tracks, max_lag=60) for name, tracks i
 
 figure, axes = panels(2, 2, (3.8, 2.7), sharex="row", sharey="row")
 steps_by_replicate(lengths, memory, axes)
-numbers = pd.concat([pd.concat(each, names=["set"]) for each in (lengths, memory)]).reset_index(0)
+numbers = pd.concat([stack("set", lengths), stack("set", memory)])
 caption = "Step lengths (a, b) and memory of direction (c, d) of simulated cells."
 run.save_figure(figure, "fig_s5", numbers, caption, f"simulated from fits to {paper.DATA_NAME}")
 

@@ -17,7 +17,6 @@ simulations = None  # n
 final_steps = None
 
 # %%
-import pandas as pd
 
 from cellmotility.models.electrotaxis import MODELS, PAPER_FIELD, Protocol, Ranking, Window
 from cellmotility.models.electrotaxis.prediction import predict_tracks
@@ -25,6 +24,7 @@ from cellmotility.models.electrotaxis.summaries import within
 from cellmotility.plots import posteriors as plot
 from cellmotility.plots.style import panels, same_limits
 from cellmotility.plots.tracks import from_origin
+from cellmotility.results import stack
 from cellmotility.statistics.density import densities
 from cellmotility.workflow import electrotaxis as paper
 from cellmotility.workflow.run import Run
@@ -61,7 +61,7 @@ tables = {mu: ranking.to_frame(penalty=mu) for mu in (0, 2)}
 figure, axes = panels(1, 2, (4, 3.8))
 for ax, (mu, table) in zip(axes, tables.items(), strict=True):
     plot.ranking(table, ax, highlight="g4").set_title(f"μ = {mu}")
-numbers = pd.concat(tables, names=["mu"]).reset_index(level=0).drop(columns="probability")
+numbers = stack("mu", tables).drop(columns="probability")
 run.save_figure(figure, "fig_3", numbers, "The 16 models ranked by Algorithm 1.", paper.DATA_NAME)
 
 # %%

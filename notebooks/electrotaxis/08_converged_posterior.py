@@ -31,6 +31,7 @@ from cellmotility.models.electrotaxis.diagnostics import (
 from cellmotility.models.electrotaxis.natural import with_scaled
 from cellmotility.plots import posteriors as plot
 from cellmotility.plots.style import panels
+from cellmotility.results import stack
 from cellmotility.statistics.density import densities
 from cellmotility.workflow import electrotaxis as paper
 from cellmotility.workflow.run import Run
@@ -142,7 +143,7 @@ b_ranges = {
     for name, each in {"Algorithm 1": noisy, "converged": converged}.items()
 }
 plot.ridge(ridge, b_ranges, axes[1]).set_title("(b) the likelihood along the ridge")
-numbers = pd.concat({"a": drift, "b": ridge}, names=["panel"]).reset_index(level=0)
+numbers = stack("panel", {"a": drift, "b": ridge})
 caption = "Chains that start in the converged posterior (a), and the profile likelihood of b (b)."
 run.save_figure(figure, "noise_bias", numbers, caption, paper.DATA_NAME)
 

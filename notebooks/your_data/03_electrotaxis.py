@@ -14,7 +14,6 @@ tolerance = 0.5  # of each fit's error, in posterior standard deviations
 out = None  # None is build/your_data/electrotaxis
 
 # %%
-import pandas as pd
 
 from cellmotility.models.electrotaxis.assessment import (
     forecast,
@@ -27,6 +26,7 @@ from cellmotility.models.electrotaxis.recordings import design
 from cellmotility.plots import electrotaxis as plot
 from cellmotility.plots import posteriors
 from cellmotility.plots.style import panels
+from cellmotility.results import stack
 from cellmotility.statistics.density import densities
 from cellmotility.workflow import electrotaxis_wording as wording
 from cellmotility.workflow.experiment import read_experiment
@@ -96,11 +96,9 @@ for ax, recording in zip(
     axes, (each for each in plan.recordings if each.name in paths), strict=True
 ):
     plot.mean_paths(paths[recording.name], ax, recording.field.switches).set_title(recording.name)
-numbers = pd.concat(
-    {k: pd.concat(v, names=["path"]) for k, v in paths.items()}, names=["recording"]
-)
+numbers = stack("recording", {name: stack("path", both) for name, both in paths.items()})
 caption = "Mean paths along the first field, with 95% bands. Dotted lines are its switches."
-report.figure(figure, "mean_paths", numbers.reset_index(level=[0, 1]), caption)
+report.figure(figure, "mean_paths", numbers, caption)
 
 # %% [markdown]
 # ## Which mechanism?

@@ -1,4 +1,5 @@
 import json
+import time
 
 import pandas as pd
 
@@ -35,3 +36,11 @@ def test_a_figure_comes_with_its_numbers_and_provenance_and_goes_with_a_rerun(tm
     }
     Run("electrotaxis/test", "paper", 5, "simulated", tmp_path)
     assert not list(tmp_path.glob("figures/electrotaxis/*"))
+
+
+def test_a_shared_table_never_mixes_seeds(tmp_path):
+    for notebook, seed in [("a", 0), ("b", 1), ("c", 1)]:
+        run = Run(f"electrotaxis/{notebook}", "quick", seed, "auto", tmp_path)
+        run.add_rows(pd.DataFrame({"notebook": [notebook]}), "shared")
+        time.sleep(0.02)  # so that the records' times differ on any file system
+    assert list(pd.read_csv(tmp_path / "figures/shared.csv").notebook) == ["b", "c"]

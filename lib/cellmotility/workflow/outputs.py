@@ -72,7 +72,10 @@ def assemble(out: Path) -> None:
     manifest: dict[str, Any] = {}
     shared: dict[str, list[dict[str, Any]]] = {}
     gallery = []
-    for record in filter(None, map(_read, sorted((out / "records").rglob("[!.]*.json")))):
+    files = sorted((out / "records").rglob("[!.]*.json"))
+    records = {file: record for file in files if (record := _read(file))}
+    latest = max(records, key=lambda file: file.stat().st_mtime_ns, default=None)
+    for record in records.values():
         origin = record["origin"]
         for name, entry in record["outputs"].items():
             manifest[name] = entry | origin
@@ -80,10 +83,16 @@ def assemble(out: Path) -> None:
             links = " · ".join(f"[{file.rsplit('.', 1)[1]}]({file})" for file in entry["files"])
             picture = f"![{name}]({name}.png)\n\n" * (f"{name}.png" in entry["files"])
             gallery.append(f"{title}\n{picture}{links}\n")
-        for name, rows in record["rows"].items():
+        # A shared table holds one run's rows: those with the latest profile and seed.
+        current = latest and all(
+            origin[k] == records[latest]["origin"][k] for k in ("profile", "seed")
+        )
+        for name, rows in record["rows"].items() if current else ():
             shared.setdefault(name, []).extend(rows)
             manifest.setdefault(name, {"files": [f"{name}.csv"], "parts": []})
             manifest[name]["parts"].append(origin)
+    for name in {name for record in records.values() for name in record["rows"]} - set(shared):
+        (folder / f"{name}.csv").unlink(missing_ok=True)
     for name, rows in shared.items():
         save_table(pd.DataFrame(rows), folder / f"{name}.csv")
     tables = "".join(f"- [{name}.csv]({name}.csv)\n" for name in sorted(shared))

@@ -11,7 +11,7 @@ import pandas as pd
 from cellmotility.models.electrotaxis.model import Field, Parameters, Protocol
 from cellmotility.models.electrotaxis.study import Assay, Study
 from cellmotility.models.electrotaxis.summaries import Window, complete, summarise
-from cellmotility.results import Result
+from cellmotility.results import Result, stack
 from cellmotility.tracks.core import Tracks
 
 KEEP = 0.85
@@ -89,7 +89,7 @@ def design(
             f"The protocols need {len(assays)} kinds of window; the limit is {MAX_ASSAYS}."
         )
 
-    steps = pd.concat(tables, names=["recording"]).reset_index(level=0)
+    steps = stack("recording", tables)
     shortest = min(each.tracks.frame_interval for each in pooled)
     in_field = steps[steps.drift.notna()]
     if in_field[in_field.kept].groupby(["recording", "track"]).ngroups < MIN_CELLS:
