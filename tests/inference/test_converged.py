@@ -5,13 +5,8 @@ import pytest
 from scipy import special, stats
 
 from cellmotility.inference import emulator
-from cellmotility.inference.converged import (
-    Accuracy,
-    ConvergenceError,
-    _jackknife,
-    _simulate,
-    converge,
-)
+from cellmotility.inference.converged import Accuracy, ConvergenceError, converge
+from cellmotility.inference.emulated import jackknife, simulate
 from cellmotility.inference.prior import Box
 from cellmotility.inference.synthetic import Sample
 
@@ -101,5 +96,5 @@ def test_the_evidence_is_corrected_by_the_finer_simulator():
 
 def test_few_simulations_give_an_unbiased_log_variance():
     toy, shapes = Toy(np.sqrt, a=1, count=5), np.ones((20_000, 1))
-    rows = _jackknife(_simulate(toy, shapes, np.arange(20_000, dtype=np.uint64), 256, 1))
+    rows = jackknife(simulate(toy, shapes, np.arange(20_000, dtype=np.uint64), 256, 1))
     assert abs(rows[:, 3].mean() - 1) < 4 * rows[:, 3].std() / np.sqrt(len(rows))

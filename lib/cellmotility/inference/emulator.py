@@ -1,7 +1,7 @@
 """A polynomial stand-in for a noisy simulator, over one box."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from typing import Self
 
@@ -71,6 +71,10 @@ class Emulator:
         return cls(
             box, powers[np.r_[True, keep]], np.vstack([level, slopes]), y - x[:, keep] @ slopes
         )
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        return self.residuals.std(axis=0)
 
     @property
     def curved(self) -> np.ndarray:
