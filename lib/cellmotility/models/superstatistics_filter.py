@@ -67,7 +67,7 @@ def forward(
             mass += prior[i, j]
     for t in range(len(steps)):
         product = filtered[t % len(filtered)]
-        total, log_peak = _times_likelihood(steps[t], settings.dims, prior, product)
+        total, log_peak = _times_likelihood(steps[t], settings.dims, prior, product, None)
         log_evidence += math.log(total / mass) + log_peak
         mass = _wait(product, total, waits[t], settings, space, prior)
     return log_evidence
@@ -88,23 +88,30 @@ def backward(
 
     Each posterior is added to `summed`, and its means and quartiles go to `summaries`.
     """
-    marginals = np.empty((2, SIZE), float32)
+    marginals = np.empty((2, PADDED), float32)
     product = space[1, : SIZE * PADDED].reshape(SIZE, PADDED)  # free until the blur, and in cache
     for t in range(len(steps) - 1, -1, -1):
-        _add_posterior(filtered[t], prior, summed, marginals)
+        total, _ = _times_likelihood(
+            steps[t], settings.dims, prior, product, (filtered[t], marginals)
+        )
         _summarise(marginals[0], Q, summaries[t, 0])
-        _summarise(marginals[1], A, summaries[t, 1])
-        total, _ = _times_likelihood(steps[t], settings.dims, prior, product)
+        mass = _summarise(marginals[1], A, summaries[t, 1])
+        _add_product(filtered[t], prior, float32(1 / mass), summed)
         _wait(product, total, waits[t], settings, space, prior)
 
 
 @njit(cache=True, nogil=True, fastmath=_VECTORISE, error_model="numpy")
 def _times_likelihood(
-    step: np.ndarray, dims: int, prior: np.ndarray, product: np.ndarray
+    step: np.ndarray,
+    dims: int,
+    prior: np.ndarray,
+    product: np.ndarray,
+    smoothing: tuple[np.ndarray, np.ndarray] | None,
 ) -> tuple[float, float]:
     """L = (2πa²)^(−d/2) exp(−|v_t − q v_{t−1}|² / 2a²), over its peak, times the prior.
 
-    Returns the product's sum and the log of the peak.
+    Returns the product's sum and the log of the peak. Given the `smoothing` pair (filtered grid,
+    marginals), it also sums the posterior along each axis, while that grid arrives from memory.
     """
     squares, at_best_q = np.empty(SIZE), np.empty(SIZE)
     least, peak = 1e300, -1e300
@@ -114,18 +121,26 @@ def _times_likelihood(
     for j in range(SIZE):
         at_best_q[j] = -dims * _LOG2_A[j] - least * _HALF_PRECISION[j]
         peak = max(peak, at_best_q[j])
-    lines = np.zeros((3, PADDED), float32)
+    lines = np.zeros((5, PADDED), float32)
     for j in range(SIZE):
-        lines[0, j], lines[1, j] = at_best_q[j] - peak, _HALF_PRECISION[j]
+        lines[0, j], lines[1, j], lines[4, j] = at_best_q[j] - peak, _HALF_PRECISION[j], 1
     for i in range(SIZE):
-        excess = float32(squares[i] - least)
+        excess, row = float32(squares[i] - least), float32(0)
         for j in range(PADDED):
             value = prior[i, j] * _exp2(lines[0, j] - excess * lines[1, j])
             product[i, j] = value
             lines[2, j] += value
+            if smoothing is not None:
+                posterior = smoothing[0][i, j] * prior[i, j] * lines[4, j]
+                lines[3, j] += posterior
+                row += posterior
+        if smoothing is not None:
+            smoothing[1][0, i] = row
     total = 0.0
     for j in range(SIZE):
         total += lines[2, j]
+        if smoothing is not None:
+            smoothing[1][1, j] = lines[3, j]
     return total, peak * math.log(2) - dims / 2 * math.log(2 * math.pi)
 
 
@@ -219,28 +234,17 @@ def _box(
 
 
 @njit(cache=True, nogil=True, fastmath=_VECTORISE, error_model="numpy")
-def _add_posterior(
-    filtered: np.ndarray, prior: np.ndarray, summed: np.ndarray, marginals: np.ndarray
+def _add_product(
+    filtered: np.ndarray, prior: np.ndarray, scale: float32, summed: np.ndarray
 ) -> None:
-    total = 0.0
-    marginals[1] = 0
-    for i in range(SIZE):
-        row = float32(0)
-        for j in range(SIZE):
-            value = filtered[i, j] * prior[i, j]
-            marginals[1, j] += value
-            row += value
-        marginals[0, i] = row
-        total += row
-    scale = float32(1 / total)
     for i in range(SIZE):
         for j in range(PADDED):
             summed[i, j] += filtered[i, j] * prior[i, j] * scale
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _summarise(marginal: np.ndarray, values: np.ndarray, summary: np.ndarray) -> None:
-    """The mean and the two quartiles, with each cell's probability spread evenly across it."""
+@njit(cache=True, nogil=True, fastmath=_VECTORISE, error_model="numpy")
+def _summarise(marginal: np.ndarray, values: np.ndarray, summary: np.ndarray) -> float:
+    """The mean and quartiles, with each cell's probability spread across it. Returns the sum."""
     total = moment = 0.0
     for i in range(SIZE):
         total += marginal[i]
@@ -252,3 +256,4 @@ def _summarise(marginal: np.ndarray, values: np.ndarray, summary: np.ndarray) ->
             below += marginal[i]
             i += 1
         summary[place] = values[i] + ((level - below) / marginal[i] - 0.5) * (values[1] - values[0])
+    return total
