@@ -21,7 +21,7 @@ if __name__ == "__main__":
     low, high = stats.binom.interval(0.95, count, 0.9)
     print(f"Nominal coverage, with its 95% binomial range: 0.9 ({low / count} to {high / count})")
     paths.default_out().mkdir(exist_ok=True)
-    for name, gaussian in [("tracks", False), ("gaussian", True)]:
+    for name, gaussian in [("gaussian", True), ("tracks", False)]:
         ranks = calibrate(count, "g4", gaussian, frames=20)
         ranks.to_csv(paths.default_out() / f"calibration_{name}.csv", index=False)
         covered = (ranks[QUANTITIES] - 0.5).abs() < 0.45
