@@ -38,14 +38,16 @@ def recovery():
     for convention, base in [("computed", (1, 0.05, 0.05)), ("printed", (1.5, 3, 0.03))]:
         for number, model in enumerate(["none", "g1", "g2", "g3", "g4"]):
             truth = Parameters(*base, **({f"gamma{number}": 0.5} if number else {}))
-            table = compare_models(simulated_study(truth, number, convention=convention)).to_frame()
+            ranking = compare_models(simulated_study(truth, number, convention=convention))
+            table = ranking.to_frame()
             chances = table.set_index("model").probability
             rows[convention, truth.delta_w, model] = (
                 table.model[0],
                 chances.iloc[0],
                 chances[model],
+                ranking.ruled_out,
             )
-    columns = ["first", "its probability", "the truth's probability"]
+    columns = ["first", "its probability", "the truth's probability", "ruled out unconverged"]
     return pd.DataFrame(
         rows.values(), pd.MultiIndex.from_tuples(rows, names=["convention", "ΔW", "truth"]), columns
     )

@@ -109,6 +109,10 @@ report.figure(figure, "mean_paths", numbers, caption)
 
 # %%
 report.conclude(wording.mechanisms(ranking, check.fits))
+if ranking.ruled_out:
+    report.say(
+        f"Too far from the data to fit precisely, and ruled out: {', '.join(ranking.ruled_out)}."
+    )
 for warning in wording.warnings(plan, ranking):
     report.conclude(warning, alarm=True)
 report.table(ranking.mechanisms().reset_index(), "mechanisms", "The probability of each mechanism.")

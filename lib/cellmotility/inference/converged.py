@@ -57,7 +57,7 @@ class Converged(NamedTuple):
 def converge(problem: Problem, accuracy: Accuracy, rng: np.random.Generator) -> Converged:
     with threadpool_limits(1):  # small matrices: BLAS threads would only change the rounding
         box = _padded(_hull(problem.draw(5000, rng)), 0.05, problem.floor)
-        effort, error = float(FIRST_EFFORT), np.inf
+        effort, error, best = float(FIRST_EFFORT), np.inf, np.inf
         stages: list[dict[str, float]] = []
         for _ in progress(iter(range(MAX_STAGES)), "emulator stages"):
             if effort > accuracy.max_effort:
@@ -69,7 +69,7 @@ def converge(problem: Problem, accuracy: Accuracy, rng: np.random.Generator) -> 
             ready = clear and refine == 1 and doubt < MAX_DOUBT
             if ready and check.spread < 3 * accuracy.tolerance:  # worth a closer look
                 check = emulated.check(path.points, 3 * effort, refine, rng)
-            error = check.spread
+            error, best = check.spread, check.direct.max() + doubt
             stages.append(
                 {"simulations": round(effort), "error": error, "doubt": doubt, "clear": clear}
             )
@@ -94,7 +94,8 @@ def converge(problem: Problem, accuracy: Accuracy, rng: np.random.Generator) -> 
     raise ConvergenceError(
         f"The emulator does not agree with the simulator after {len(stages)} stages: {cause}. "
         "This happens when the model is very far from the data. Check the units and the prior, "
-        "or raise max_effort."
+        "or raise max_effort.",
+        best,
     )
 
 

@@ -17,7 +17,14 @@ CHECK_DRAWS = 48
 
 
 class ConvergenceError(ValueError):
-    """The emulator could not be made to agree with the simulator. No posterior is returned."""
+    """The emulator could not be made to agree with the simulator. No posterior is returned.
+
+    `best` is the greatest log likelihood that the search found, which bounds the log evidence.
+    """
+
+    def __init__(self, message: str, best: float = np.inf) -> None:
+        super().__init__(message)
+        self.best = best
 
 
 class Problem(Prior, Protocol):

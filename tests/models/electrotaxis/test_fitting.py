@@ -1,4 +1,5 @@
 import os
+import pickle
 import signal
 import threading
 import time
@@ -11,7 +12,15 @@ import pytest
 from scipy import stats
 
 from cellmotility.inference.converged import ConvergenceError
-from cellmotility.models.electrotaxis import MODELS, Parameters, compare_models, corneal_study, fit
+from cellmotility.inference.posterior import Posterior
+from cellmotility.models.electrotaxis import (
+    MODELS,
+    Parameters,
+    compare_models,
+    corneal_study,
+    fit,
+    fitting,
+)
 from cellmotility.models.electrotaxis.fitting import model_prior, parameter_names
 from cellmotility.models.electrotaxis.natural import (
     NaturalProblem,
@@ -148,3 +157,19 @@ def test_a_mode_that_the_first_emulator_underrates_is_not_lost(measured, seed):
     """Model {2,3} has a minor mode at γ3 = 1.5, some 25 below the major one near zero."""
     study = corneal_study(convention="computed", load=measured)
     assert fit(study, "g23", seed=seed, tolerance=1, evidence_error=1).samples.gamma3.mean() < 0.5
+
+
+@pytest.mark.parametrize(("best", "matters"), [(-50.0, False), (-5.0, True)])
+def test_an_unconverged_model_stops_the_ranking_only_if_it_could_matter(monkeypatch, best, matters):
+    def fake_fit(study, model):
+        if model == "g1":
+            raise pickle.loads(pickle.dumps(ConvergenceError("too rough", best)))
+        return Posterior(pd.DataFrame(), 0.0, 0.1, pd.DataFrame(), {"model": model})
+
+    monkeypatch.setattr(fitting, "fit", fake_fit)
+    monkeypatch.setattr(numba, "get_num_threads", lambda: 1)
+    ranking = compare_models(None, ["none", "g1"], allow_failures=True)
+    assert (ranking.failed, ranking.ruled_out) == ((("g1",), ()) if matters else ((), ("g1",)))
+    if matters:
+        with pytest.raises(ConvergenceError, match="Model g1: too rough"):
+            compare_models(None, ["none", "g1"])

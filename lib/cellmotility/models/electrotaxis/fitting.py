@@ -124,6 +124,7 @@ class Ranking(Result):
 
     posteriors: dict[str, Posterior]
     failed: tuple[str, ...] = ()
+    ruled_out: tuple[str, ...] = ()  # unconverged too, but far too poor to matter
 
     @classmethod
     def of(cls, posteriors: Iterable[Posterior]) -> "Ranking":
@@ -158,11 +159,15 @@ class Ranking(Result):
         ).rename_axis("mechanism")
 
     def describe(self) -> dict[str, str]:
-        return {
-            row.model: f"probability {row.probability:.3f}, "
-            f"log evidence {row.log_evidence:.1f} ± {row.standard_error:.1f}"
-            for row in self.to_frame().head().itertuples()
-        }
+        return (
+            {
+                row.model: f"probability {row.probability:.3f}, "
+                f"log evidence {row.log_evidence:.1f} ± {row.standard_error:.1f}"
+                for row in self.to_frame().head().itertuples()
+            }
+            | dict.fromkeys(self.failed, "did not converge")
+            | dict.fromkeys(self.ruled_out, "ruled out unconverged")
+        )
 
 
 def compare_models(
@@ -174,23 +179,25 @@ def compare_models(
 ) -> Ranking:
     """`fit` each model, on the local cores or on a Dask `client`, with the same result.
 
-    A model that does not converge is an error, or with `allow_failures` is listed in `failed`.
+    A model that does not converge is `ruled_out` if even its best likelihood is far below another's
+    evidence. Otherwise it is an error or, with `allow_failures`, is listed in `failed`.
     """
     models = list(models)
-    jobs = [partial(_attempt, study, model, allow_failures, options) for model in models]
-    finished = dict(run_jobs(jobs, client, "models"))
-    posteriors = {model: each for k, model in enumerate(models) if (each := finished[k])}
-    if not posteriors:
-        raise ConvergenceError("No model converged. Check the units and the prior.")
-    return Ranking(posteriors, tuple(model for model in models if model not in posteriors))
+    finished = dict(
+        run_jobs([partial(_attempt, study, m, options) for m in models], client, "models")
+    )
+    results = {model: finished[position] for position, model in enumerate(models)}
+    posteriors = {model: each for model, each in results.items() if isinstance(each, Posterior)}
+    errors = {model: each for model, each in results.items() if isinstance(each, ConvergenceError)}
+    hopeless = max((each.log_evidence for each in posteriors.values()), default=-np.inf) - 20
+    failed = tuple(model for model, error in errors.items() if not error.best < hopeless)
+    if failed and not (allow_failures and posteriors):
+        raise ConvergenceError(f"Model {failed[0]}: {errors[failed[0]]}")
+    return Ranking(posteriors, failed, tuple(model for model in errors if model not in failed))
 
 
-def _attempt(
-    study: Study, model: str, allow_failure: bool, options: dict[str, Any]
-) -> Posterior | None:
+def _attempt(study: Study, model: str, options: dict[str, Any]) -> Posterior | ConvergenceError:
     try:
         return fit(study, model, **options)
     except ConvergenceError as error:
-        if allow_failure:
-            return None
-        raise ConvergenceError(f"Model {model}: {error}") from None
+        return error
