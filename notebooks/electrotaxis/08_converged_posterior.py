@@ -87,7 +87,8 @@ values.agg(["mean", "std"]).rename_axis(columns="n").round(1)
 # 2. measures the emulator's error against the simulator, at draws from that posterior;
 # 3. narrows the emulator's range, but only as far as that error justifies.
 #
-# It stops when the error is within its tolerance and the posterior is clear of the range's edges.
+# It stops when the `error` at the posterior is within its tolerance, the `doubt` about the rest of
+# the range is small, and the posterior is `clear` of the range's edges.
 
 # %%
 fitted = paper.fits(run, MODELS, ["combined"], "converged")

@@ -144,7 +144,8 @@ def drift(chains: pd.DataFrame, ax: Axes) -> Axes:
         )
     ax.axhline(chains["mean"].iloc[0], color=INK, ls=":", label="converged")
     ax.set(xlabel="Metropolis steps", ylabel="mean v (µm/min)")
-    ax.legend()
+    ax.margins(y=0.25)
+    ax.legend(loc="upper left", ncols=2)
     return ax
 
 
