@@ -26,6 +26,7 @@ with tempfile.TemporaryDirectory(prefix="données et cellules ") as scratch:
         "export",
         "--quiet",
         "--no-dev",
+        "--extra=cluster",
         "--no-emit-project",
         "--output-file",
         folder / "pins.txt",
