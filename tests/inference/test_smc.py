@@ -113,3 +113,12 @@ def test_a_likelihood_that_fails_in_places_gives_no_nan(bad):
 
 def test_effective_size():
     assert effective_size(np.log([1, 1, 2]) - 5000) == pytest.approx(16 / 6)
+
+
+def test_the_evidence_reports_its_own_scatter():
+    rng = np.random.default_rng(0)
+    estimates, errors = np.transpose(
+        [log_mean_weight(rng.normal(0, 0.5, 1000)) for _ in range(400)]
+    )
+    ratio = np.sqrt(np.mean(errors**2)) / estimates.std()
+    assert abs(ratio - 1) < 4 / np.sqrt(2 * 400)

@@ -207,3 +207,18 @@ def test_impossible_simulations_are_refused():
         simulate(Parameters(1, 0, 0.1), Protocol(settled=True))
     with pytest.raises(ValueError, match="convention"):
         simulate(Parameters(1, 1, 0.1), convention="other")
+
+
+def test_with_gamma3_a_sideways_wobble_changes_the_speed_as_on_fine_steps():
+    def coupling(refine):
+        cell, protocol = Parameters(1, 0, 1e-4, gamma3=0.8), Protocol(ALWAYS_ON, 1)
+        run = simulate(cell, protocol, 20_000, seed=int(refine), refine=refine)
+        p = run.polarity @ [1, 1j]
+        trapezoid = 2.5 * ((1 + 0.8 * p.real / abs(p)) * p).sum(axis=1)
+        heading = p[:, 1] / abs(p[:, 1])
+        wobble = (run.tracks.positions[1::2] @ [1, 1j] - trapezoid) / heading
+        return (wobble.real * wobble.imag * heading.imag)[abs(p[:, 0]) > 0.3]
+
+    coarse, fine = coupling(0.5), coupling(16)
+    assert stats.ttest_1samp(fine, 0).pvalue < 1e-9
+    assert stats.ttest_ind(coarse, fine).pvalue > 1e-4

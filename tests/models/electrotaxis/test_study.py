@@ -112,3 +112,9 @@ def test_mean_path_is_the_mean_displacement_with_its_standard_error():
 def test_velocity_law_is_centred_on_the_velocity_bias():
     law = velocity_law(Parameters(1, 2, 0.5, gamma1=0.4), cells=10_000)
     assert np.average(law.vx, weights=law.density) == pytest.approx(0.4, abs=4 * 0.72 / 100)
+
+
+def test_assays_are_simulated_with_cells_of_their_own(study):
+    twice = Likelihood(replace(study, assays=study.assays * 2))
+    first, second = twice.moments(as_rows(REFERENCE), np.array([7], np.uint64), 500)
+    assert (first[0] != second[0]).all()
