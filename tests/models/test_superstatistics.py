@@ -46,6 +46,12 @@ def test_the_filter_equals_its_twin(dims, p_min, radius):
     assert_matches_twin(short_track(dims), p_min, radius, 6.0)
 
 
+@pytest.mark.parametrize(("p_min", "radius"), [(1e-5, 0), (1e-4, 2), (1, 1)])
+@pytest.mark.parametrize("a_max", [1.0, 40.0])
+def test_it_does_so_when_no_row_lies_on_the_floor_and_when_nearly_all_do(p_min, radius, a_max):
+    assert_matches_twin(short_track(2, missing=[9]), p_min, radius, a_max)
+
+
 def test_parameters_keep_changing_through_a_gap():
     track = short_track(3, missing=[1, 8, 9, 10, 15])
     fit, posteriors = assert_matches_twin(track, 1e-7, 2, 6.0)

@@ -8,6 +8,7 @@ the grid keeps at least the probability p_min) or creep (a blur by a box of some
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -24,8 +25,9 @@ SEARCH_STEPS = 30_000
 """p_min and the radius are chosen on an even sample of about this many steps, if there are more."""
 LONGEST_WAIT = 100
 """After a gap of more frames than this, a track starts afresh from the flat prior."""
-BLOCK = 256
-"""The forward grids held at once. A longer track keeps one a block, and recomputes the rest."""
+BLOCK = 2048
+"""The forward priors that a job holds. A longer track keeps one a block, and repeats the rest."""
+_UNKEPT = np.empty(0, int), np.empty((0, grid.PADDED), np.float32)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,10 +93,9 @@ def superstatistics(
     radii = RADII if radius is None else (int(radius),)
     search = _search(data, p_mins, radii)
     best = max(search, key=lambda key: search[key], default=(p_mins[0], radii[0]))
-    settings = grid.Settings(data.dims, *best)
     summaries = np.empty((len(data.rows), 2, 3))
     parts = map_threads(
-        lambda part: _smooth(data, part, settings, summaries), _share(data.stretches), "filtering"
+        lambda part: _smooth(data, part, *best, summaries), _share(data.stretches), "filtering"
     )
     summaries[:, 1] *= data.a_max
     owners = tracks.track_index[data.rows]
@@ -104,9 +105,9 @@ def superstatistics(
     table = pd.DataFrame(columns)
     return Superstatistics(
         steps=table,
-        average=np.sum([summed for summed, _ in parts], axis=0) / len(table),
-        p_min=settings.p_min,
-        radius=settings.radius,
+        average=grid.on_grid(np.sum([summed for summed, _ in parts], axis=0)) / len(table),
+        p_min=best[0],
+        radius=best[1],
         a_max=data.a_max,
         log_evidence=sum(evidence for _, evidence in parts) + len(table) * data.log_unit,
         search=pd.DataFrame(
@@ -144,18 +145,16 @@ def one_step(
     if not 0 <= step < len(data.steps):
         raise ValueError(f"There are {len(data.steps)} steps, counted from 0: no step {step}.")
     stretch = next(each for each in data.stretches if step in each)
-    settings = grid.Settings(data.dims, float(p_min), int(radius))
-    before, after, unused, likelihood = grid.grids(4) + np.float32(1)
-    scratch = grid.grids(1), grid.blur_space()
+    f = grid.Filter.of(data.dims, p_min, radius)
+    before, after, flat = np.ones((3, grid.SIZE, grid.PADDED), np.float32)
     earlier, later = np.arange(stretch.start, step), np.arange(stretch.stop - 1, step, -1)
-    grid.forward(data.steps[earlier], data.waits[earlier + 1], settings, before, *scratch)
-    grid.forward(data.steps[later], data.waits[later], settings, after, *scratch)
-    grid.forward(data.steps[[step]], data.waits[:1], settings, unused, likelihood[None], scratch[1])
+    grid.forward(f, data.steps[earlier], data.waits[earlier + 1], before, *_UNKEPT)
+    grid.forward(f, data.steps[later], data.waits[later], after, *_UNKEPT)
+    grid.forward(f, data.steps[[step]], data.waits[:1], flat, *_UNKEPT)
+    before, likelihood, after = (each.T[: grid.SIZE] for each in (before, f.product, after))
     factors = {"forward prior": before, "likelihood": likelihood, "backward prior": after}
     factors["posterior"] = before * likelihood * after
-    return {
-        name: each[:, : grid.SIZE] / each[:, : grid.SIZE].sum() for name, each in factors.items()
-    }
+    return {name: each / each.sum() for name, each in factors.items()}
 
 
 class _Steps:
@@ -207,8 +206,9 @@ def _enough_activity(squares: np.ndarray) -> float:
 
 
 def _share(stretches: list[range]) -> list[list[range]]:
-    """At most 16 jobs, whatever the number of threads or tracks."""
-    jobs = min(1 + sum(map(len, stretches)) // 2000, len(stretches), 16)
+    """At most 16 jobs, whatever the number of threads, which between them hold four blocks."""
+    lengths = list(map(len, stretches))
+    jobs = min(1 + sum(lengths) // 2000, len(lengths), 16, 4 * BLOCK // min(max(lengths), BLOCK))
     return [stretches[job::jobs] for job in range(jobs)]
 
 
@@ -221,12 +221,11 @@ def _search(
     every = math.ceil(len(data.steps) / SEARCH_STEPS)
     sample = [stretch[:SEARCH_STEPS] for stretch in data.stretches[::every]]
 
-    def evidence(settings: grid.Settings, part: list[range]) -> float:
-        prior, scratch, total = grid.grids(), (grid.grids(1), grid.blur_space()), 0.0
+    def evidence(p_min: float, radius: int, part: list[range]) -> float:
+        f, prior, total = grid.Filter.of(data.dims, p_min, radius), grid.padded(), 0.0
         for stretch in part:
             prior[:] = 1
-            steps, waits = data.steps[stretch], data.waits[1:][stretch]
-            total += grid.forward(steps, waits, settings, prior, *scratch)
+            total += grid.forward(f, data.steps[stretch], data.waits[1:][stretch], prior, *_UNKEPT)
         return total + sum(map(len, part)) * data.log_unit
 
     found: dict[tuple[int, int], float] = {}
@@ -236,8 +235,7 @@ def _search(
         if not (0 <= i < len(p_mins) and 0 <= j < len(radii)):
             return -math.inf
         if place not in found:
-            settings = grid.Settings(data.dims, p_mins[i], radii[j])
-            found[place] = sum(map_threads(lambda part: evidence(settings, part), _share(sample)))
+            found[place] = sum(map_threads(partial(evidence, p_mins[i], radii[j]), _share(sample)))
         return found[place]
 
     here, best = None, (min(3, len(p_mins) - 1), min(2, len(radii) - 1))
@@ -248,15 +246,17 @@ def _search(
 
 
 def _smooth(
-    data: _Steps, stretches: list[range], settings: grid.Settings, summaries: np.ndarray
+    data: _Steps, stretches: list[range], p_min: float, radius: int, summaries: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """Fill in the summaries of some stretches; return their summed posterior and log evidence."""
-    filtered = grid.grids(min(BLOCK, max(map(len, stretches))), allocate=np.empty)
-    (prior, behind, summed), space = grid.grids(3), grid.blur_space()
+    held = min(BLOCK, max(map(len, stretches)))
+    kept = np.zeros(held + 1, int), grid.padded(held * grid.SIZE, np.empty)
+    f, prior, behind = grid.Filter.of(data.dims, p_min, radius), grid.padded(), grid.padded()
+    summed = grid.padded(grid.SIZE + grid.NODES)
     total, log_evidence = np.zeros(summed.shape), 0.0
 
-    def forward(block: slice, keep: np.ndarray) -> float:
-        return grid.forward(data.steps[block], data.waits[1:][block], settings, prior, keep, space)
+    def forward(block: slice, keep: tuple[np.ndarray, np.ndarray]) -> float:
+        return grid.forward(f, data.steps[block], data.waits[1:][block], prior, *keep)
 
     for stretch in stretches:
         blocks = [slice(start, min(start + BLOCK, stretch.stop)) for start in stretch[::BLOCK]]
@@ -264,13 +264,13 @@ def _smooth(
         checkpoints = []
         for block in blocks[:-1]:
             checkpoints.append(prior.copy())
-            forward(block, filtered[:1])
+            forward(block, _UNKEPT)
         for block in reversed(blocks):
-            log_evidence += forward(block, filtered)
+            log_evidence += forward(block, kept)
             steps, waits = data.steps[block], data.waits[block]
-            grid.backward(steps, waits, settings, behind, filtered, space, summed, summaries[block])
+            grid.backward(f, steps, waits, behind, *kept, summed, summaries[block])
             total += summed  # single precision would not hold a sum over many tracks
             summed[:] = 0
             if checkpoints:
                 prior[:] = checkpoints.pop()
-    return total[:, : grid.SIZE], log_evidence
+    return total, log_evidence

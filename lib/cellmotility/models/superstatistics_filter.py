@@ -1,8 +1,12 @@
-"""The forward and backward passes over the grid of persistence q and activity a (Eqs. 21, 22).
+"""The forward and backward passes over the grid of activity a and persistence q (Eqs. 21, 22).
 
-Grids are (q, a) in single precision, which doubles the speed and costs about 1e-6 of each value.
+Grids are (a, q) in single precision, which doubles the speed and costs about 1e-6 of each value.
 Their rows are padded to whole cache lines. A prior is scaled to a mean near 1 and a likelihood to a
-peak of 1, so no step, however wild, can underflow a pass.
+peak near 1, so no step, however wild, can underflow a pass.
+
+The data soon rule out high activities: from some row, the `top`, a prior lies flat on its floor.
+Up there the likelihood is also so smooth in q that 16 nodes give it to single precision. So only
+the rows below the top, about a third of them, are computed in full, floored, blurred and stored.
 
 A step is the row (|v_t|², v_t·v_{t−1}, |v_{t−1}|²), with velocities in units of a_max.
 """
@@ -12,141 +16,208 @@ A step is the row (|v_t|², v_t·v_{t−1}, |v_{t−1}|²), with velocities in u
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numba import njit
 from numpy import float32, int32, uint64
+from numpy.polynomial.chebyshev import chebpts1, chebvander
 
-SIZE, PADDED = 200, 208
+SIZE, PADDED, NODES = 200, 208, 16
 CELLS = SIZE * SIZE
 MAX_RADIUS = 16
 SMALLEST_P_MIN = 1e-10
 """Below this, the product of two priors and a likelihood could leave single precision."""
+SMOOTH = 0.6
+"""Where a exceeds this share of both speeds, the nodes miss a likelihood by under 1e-6 of it."""
 Q = np.linspace(-1, 1, SIZE + 2)[1:-1]
 A = np.linspace(0, 1, SIZE + 2)[1:-1]
+_NODE_Q = chebpts1(NODES)
+_FROM_NODES = np.linalg.solve(*(chebvander(q, NODES - 1).T for q in (_NODE_Q, Q))).astype(float32)
+"""A row's values at the nodes, times this, are its values on the grid."""
+_NODE_WEIGHTS = _FROM_NODES.sum(axis=1)
 _LOG2_A, _HALF_PRECISION = np.log2(A), math.log2(math.e) / (2 * A**2)
-_VECTORISE = {"reassoc", "contract", "nnan", "nsz"}
+
+_compiled = njit(
+    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nnan", "nsz"}
+)
 
 
-class Settings(NamedTuple):
-    dims: int
-    p_min: float
-    radius: int
-
-
-def grids(*count: int, allocate: Callable[..., np.ndarray] = np.zeros) -> np.ndarray:
-    """Grids that start on a cache line."""
-    size = math.prod(count) * SIZE * PADDED
-    memory = allocate(size + 16, float32)
+def padded(rows: int = SIZE, allocate: Callable[..., np.ndarray] = np.zeros) -> np.ndarray:
+    """Rows that each start on a cache line."""
+    memory = allocate(rows * PADDED + 16, float32)
     start = -memory.ctypes.data % 64 // 4
-    return memory[start : start + size].reshape(*count, SIZE, PADDED)
+    return memory[start : start + rows * PADDED].reshape(rows, PADDED)
 
 
-def blur_space() -> np.ndarray:
-    """Two flat grids with room for the widest border."""
-    return grids(4).reshape(2, -1)
+class Filter(NamedTuple):
+    """A pass's settings, and the memory that it works in."""
+
+    dims: int
+    floor: float  # p_min, for a prior whose mean is 1
+    radius: int
+    product: np.ndarray  # likelihood × prior, below the top
+    nodes: np.ndarray  # the same from the top up, as (node, a)
+    sums: np.ndarray  # the product's sum in each row
+    terms: np.ndarray  # log₂ L = height[a] − precision[a] × excess[q]
+    blur: np.ndarray  # two flat grids, with room for the widest border
+
+    @classmethod
+    def of(cls, dims: int, p_min: float, radius: int) -> Self:
+        memory = padded(), padded(NODES), padded(1)[0], padded(3), padded(4 * SIZE).reshape(2, -1)
+        return cls(dims, float(p_min) * CELLS, int(radius), *memory)
 
 
-@njit(cache=True, nogil=True, fastmath=_VECTORISE)
+@_compiled
 def forward(
+    f: Filter,
     steps: np.ndarray,
     waits: np.ndarray,
-    settings: Settings,
     prior: np.ndarray,
-    filtered: np.ndarray,
-    space: np.ndarray,
+    starts: np.ndarray,
+    rows: np.ndarray,
 ) -> float:
     """Carry `prior` through `steps`, each followed by its wait in frames; return the log evidence.
 
-    `filtered` takes likelihood × prior for each step, or only for the last if it holds one grid.
+    Given `rows`, step t's prior is kept up to its top, in `rows[starts[t] : starts[t + 1]]`.
     """
-    log_evidence = mass = 0.0
+    log_evidence, mass, top = 0.0, 0.0, SIZE
     for i in range(SIZE):
         for j in range(SIZE):
             mass += prior[i, j]
     for t in range(len(steps)):
-        product = filtered[t % len(filtered)]
-        total, log_peak = _times_likelihood(steps[t], settings.dims, prior, product, None)
+        if len(rows):
+            start, starts[t + 1] = starts[t], starts[t] + top
+            for i in range(top):
+                for j in range(PADDED):
+                    rows[uint64(start + i), j] = prior[i, j]
+        total, log_peak, top = _times_likelihood(f, steps[t], prior, top)
         log_evidence += math.log(total / mass) + log_peak
-        mass = _wait(product, total, waits[t], settings, space, prior)
+        mass, top = _wait(f, total, waits[t], top, prior)
     return log_evidence
 
 
-@njit(cache=True, nogil=True)
+@_compiled
 def backward(
+    f: Filter,
     steps: np.ndarray,
     waits: np.ndarray,
-    settings: Settings,
     prior: np.ndarray,
-    filtered: np.ndarray,
-    space: np.ndarray,
+    starts: np.ndarray,
+    rows: np.ndarray,
     summed: np.ndarray,
     summaries: np.ndarray,
 ) -> None:
     """Carry the backward `prior` from the last step to the first; a step's wait precedes it.
 
-    Each posterior is added to `summed`, and its means and quartiles go to `summaries`.
+    The posterior's means and quartiles go to `summaries`. It is added to `summed`, which is a grid
+    followed by a row for each node; `on_grid` joins the two.
     """
-    marginals = np.empty((2, PADDED), float32)
-    product = space[1, : SIZE * PADDED].reshape(SIZE, PADDED)  # free until the blur, and in cache
+    of_a, of_q, product, top = np.empty(SIZE), np.empty(PADDED, float32), f.product, SIZE
     for t in range(len(steps) - 1, -1, -1):
-        total, _ = _times_likelihood(
-            steps[t], settings.dims, prior, product, (filtered[t], marginals)
-        )
-        _summarise(marginals[0], Q, summaries[t, 0])
-        mass = _summarise(marginals[1], A, summaries[t, 1])
-        _add_product(filtered[t], prior, float32(1 / mass), summed)
-        _wait(product, total, waits[t], settings, space, prior)
+        start, kept = starts[t], starts[t + 1] - starts[t]
+        total, _, top = _times_likelihood(f, steps[t], prior, max(top, kept))
+        for i in range(kept):
+            mass = float32(0)
+            for j in range(PADDED):
+                mass += product[i, j] * rows[uint64(start + i), j]
+            of_a[i] = mass
+        for i in range(kept, SIZE):
+            of_a[i] = f.floor * f.sums[i]
+        scale = float32(1 / _summarise(of_a, A, summaries[t, 1]))
+        flat, of_q[:] = float32(f.floor) * scale, 0
+        for i in range(top):
+            row, share, rest = (
+                (start + i, scale, float32(0)) if i < kept else (start, float32(0), flat)
+            )
+            for j in range(PADDED):
+                posterior = product[i, j] * (rows[uint64(row), j] * share + rest)
+                summed[i, j] += posterior
+                of_q[j] += posterior
+        for k in range(NODES):
+            column = float32(0)
+            for i in range(PADDED):
+                posterior = f.nodes[k, i] * flat
+                summed[SIZE + k, i] += posterior
+                column += posterior
+            for j in range(SIZE):
+                of_q[j] += column * _FROM_NODES[k, j]
+        _summarise(of_q, Q, summaries[t, 0])
+        _, top = _wait(f, total, waits[t], top, prior)
 
 
-@njit(cache=True, nogil=True, fastmath=_VECTORISE, error_model="numpy")
+def on_grid(summed: np.ndarray) -> np.ndarray:
+    """The sum of the posteriors, as (q, a)."""
+    full, nodes = summed[:SIZE, :SIZE].T, summed[SIZE:, :SIZE]
+    return full + np.einsum("kq,ka->qa", _FROM_NODES.astype(float), nodes)  # wakes no BLAS threads
+
+
+@_compiled
 def _times_likelihood(
-    step: np.ndarray,
-    dims: int,
-    prior: np.ndarray,
-    product: np.ndarray,
-    smoothing: tuple[np.ndarray, np.ndarray] | None,
-) -> tuple[float, float]:
+    f: Filter, step: np.ndarray, prior: np.ndarray, top: int
+) -> tuple[float, float, int]:
     """L = (2πa²)^(−d/2) exp(−|v_t − q v_{t−1}|² / 2a²), over its peak, times the prior.
 
-    Returns the product's sum and the log of the peak. Given the `smoothing` pair (filtered grid,
-    marginals), it also sums the posterior along each axis, while that grid arrives from memory.
+    Returns the product's sum, the log of the peak, and a top above which the floor still rules.
     """
-    squares, at_best_q = np.empty(SIZE), np.empty(SIZE)
-    least, peak = 1e300, -1e300
+    v2, cross, before2 = step[0], step[1], step[2]
+    best_q = Q[_nearest(cross / before2 if before2 else 0.0, Q)]
+    least = v2 - 2 * best_q * cross + best_q**2 * before2
+    best = _nearest(math.sqrt(max(least, 0) / f.dims), A)
+    peak, terms = -f.dims * _LOG2_A[best] - least * _HALF_PRECISION[best], f.terms
+
+    def excess(q: float) -> float:
+        return (q - best_q) * ((q + best_q) * before2 - 2 * cross)
+
     for i in range(SIZE):
-        squares[i] = step[0] - 2 * Q[i] * step[1] + Q[i] ** 2 * step[2]
-        least = min(least, squares[i])
-    for j in range(SIZE):
-        at_best_q[j] = -dims * _LOG2_A[j] - least * _HALF_PRECISION[j]
-        peak = max(peak, at_best_q[j])
-    lines = np.zeros((5, PADDED), float32)
-    for j in range(SIZE):
-        lines[0, j], lines[1, j], lines[4, j] = at_best_q[j] - peak, _HALF_PRECISION[j], 1
-    for i in range(SIZE):
-        excess, row = float32(squares[i] - least), float32(0)
+        terms[0, i] = -f.dims * _LOG2_A[i] - least * _HALF_PRECISION[i] - peak
+        terms[1, i], terms[2, i] = _HALF_PRECISION[i], excess(Q[i])
+    terms[2, SIZE:] = 1e30  # the padding holds no probability
+
+    top = max(top, int(min(SMOOTH * math.sqrt(max(v2, before2)), 1) * SIZE))
+    total = _in_full(f, prior, 0, top)
+    level = math.log2(total / CELLS)
+    for i in range(SIZE - 1, top - 1, -1):
+        if terms[0, i] > level:  # the step may lift this row off the floor
+            total, top = total + _in_full(f, prior, top, i + 1), i + 1
+            break
+    nodes, sums = f.nodes, f.sums
+    terms[0, :top] = terms[0, SIZE:] = -1e30  # no row counts twice
+    sums[top:] = 0
+    for k in range(NODES):
+        at_node = float32(excess(_NODE_Q[k]))
+        for i in range(PADDED):
+            value = float32(f.floor) * _exp2(terms[0, i] - terms[1, i] * at_node)
+            nodes[k, i] = value
+            sums[i] += _NODE_WEIGHTS[k] * value
+    for i in range(top, SIZE):
+        total += sums[i]
+    return total, peak * math.log(2) - f.dims / 2 * math.log(2 * math.pi), top
+
+
+@_compiled
+def _nearest(value: float, points: np.ndarray) -> int:
+    return round(min(max((value - points[0]) / (points[1] - points[0]), 0), SIZE - 1))
+
+
+@_compiled
+def _in_full(f: Filter, prior: np.ndarray, first: int, stop: int) -> float:
+    """Some rows of the product, and their sum."""
+    total, terms, product = 0.0, f.terms, f.product
+    for i in range(uint64(first), uint64(stop)):
+        height, precision, row = terms[0, i], terms[1, i], float32(0)
         for j in range(PADDED):
-            value = prior[i, j] * _exp2(lines[0, j] - excess * lines[1, j])
+            value = prior[i, j] * _exp2(height - precision * terms[2, j])
             product[i, j] = value
-            lines[2, j] += value
-            if smoothing is not None:
-                posterior = smoothing[0][i, j] * prior[i, j] * lines[4, j]
-                lines[3, j] += posterior
-                row += posterior
-        if smoothing is not None:
-            smoothing[1][0, i] = row
-    total = 0.0
-    for j in range(SIZE):
-        total += lines[2, j]
-        if smoothing is not None:
-            smoothing[1][1, j] = lines[3, j]
-    return total, peak * math.log(2) - dims / 2 * math.log(2 * math.pi)
+            row += value
+        f.sums[i] = row
+        total += row
+    return total
 
 
 @njit(cache=True, nogil=True, fastmath={"contract", "nnan", "nsz"})
 def _exp2(x: float) -> float:
-    """2^x for x ≤ 0, to 2e-7 and never below 2^−80. The library's own does not vectorise."""
+    """2^x, to 2e-7 and never below 2^−80. The library's own does not vectorise."""
     x = max(x, float32(-80))
     shifted = float32(x + float32(12583039))  # 1.5 × 2²³ + 127: its low bits become the exponent
     f = x - (shifted - float32(12583039))
@@ -156,65 +227,55 @@ def _exp2(x: float) -> float:
     return power * int32(float32(shifted).view(int32) << 23).view(float32)
 
 
-@njit(cache=True, nogil=True, fastmath=_VECTORISE, error_model="numpy")
-def _wait(
-    source: np.ndarray,
-    total: float,
-    frames: int,
-    settings: Settings,
-    space: np.ndarray,
-    prior: np.ndarray,
-) -> float:
-    """The transform K, once a frame: normalise, floor at p_min, and blur. Returns the new sum.
+@_compiled
+def _wait(f: Filter, total: float, frames: int, top: int, prior: np.ndarray) -> tuple[float, int]:
+    """The transform K, once a frame: normalise, floor, and blur. Returns the new sum and top.
 
-    To blur, the floored grid is laid in `space` inside a border that mirrors it.
+    To blur, the floored grid is laid in `f.blur` inside a border that mirrors it.
     """
-    radius, result = settings.radius, prior.reshape(-1)
+    radius, source, result = f.radius, f.product, prior.reshape(-1)
     width, area = (SIZE + 2 * radius + 15) // 16 * 16, (2 * radius + 1) ** 2
-    floored, corner = (space[0], radius * width + 16) if radius else (result, 0)
-    floor = float32(settings.p_min * CELLS / area)
+    floored, corner = (f.blur[0], radius * width + 16) if radius else (result, 0)
+    floor = float32(f.floor / area)
     for _ in range(frames):
-        scale, total = float32(CELLS / total / area), 0.0
-        first, last = SIZE, 0  # the rows that rise above the floor
-        for i in range(SIZE):
+        end, scale, risen = min(top + 2 * radius, SIZE), float32(CELLS / total / area), 0
+        total = f.floor * SIZE * (SIZE - end)
+        for i in range(end):
             row, above, at = float32(0), False, corner + i * width
+            factor = scale if i < top else float32(0)
             for j in range(SIZE):
-                value = max(source[i, j] * scale, floor)
+                value = max(source[i, j] * factor, floor)
                 floored[uint64(at + j)] = value
                 row += value
                 above |= value > floor
             total += row * area
-            if above:
-                first, last = min(first, i), i
+            risen = i + 1 if above else risen
         if radius:
-            first, stop = max(min(first, last) - radius, 0), min(last + radius + 1, SIZE)
-            _blur(space, corner, width, radius, first, stop, result)
-            result[: first * PADDED] = result[stop * PADDED :] = floor * area  # flat stays flat
-        source = prior
-    return total
+            _blur(f.blur, corner, width, radius, min(top + radius, SIZE), result)
+        source, top = prior, min(risen + radius, SIZE)
+    return total, top
 
 
-@njit(cache=True, nogil=True)
+@_compiled
 def _blur(
-    space: np.ndarray, corner: int, width: int, radius: int, first: int, stop: int, out: np.ndarray
+    space: np.ndarray, corner: int, width: int, radius: int, count: int, out: np.ndarray
 ) -> None:
-    """Box sums for the rows `first:stop` of the grid at `corner` in `space[0]`: along q, then a."""
+    """Box sums for `count` rows of the grid at `corner` in `space[0]`: along a, then along q."""
     grid, half, end = space[0], space[1], corner + SIZE * width
     for k in range(radius):
         _box(grid, corner + k * width, 0, 0, SIZE, grid, corner - (k + 1) * width)
         _box(grid, end - (k + 1) * width, 0, 0, SIZE, grid, end + k * width)
-    count = stop - first
-    _box(grid, corner + first * width, width, radius, count * width, half, 16)
+    _box(grid, corner, width, radius, count * width, half, 16)
     for at in range(16, 16 + count * width, width):
         for k in range(radius):
             half[uint64(at - 1 - k)] = half[uint64(at + k)]
             half[uint64(at + SIZE + k)] = half[uint64(at + SIZE - 1 - k)]
     rows = count if width == PADDED else 1  # one long loop is faster, where the rows line up
     for i in range(0, count, rows):
-        _box(half, 16 + i * width, 1, radius, rows * PADDED, out, (first + i) * PADDED)
+        _box(half, 16 + i * width, 1, radius, rows * PADDED, out, i * PADDED)
 
 
-@njit(cache=True, nogil=True, fastmath=_VECTORISE)
+@_compiled
 def _box(
     source: np.ndarray, start: int, step: int, radius: int, count: int, target: np.ndarray, to: int
 ) -> None:
@@ -233,16 +294,7 @@ def _box(
             target[uint64(to + j)] = value
 
 
-@njit(cache=True, nogil=True, fastmath=_VECTORISE, error_model="numpy")
-def _add_product(
-    filtered: np.ndarray, prior: np.ndarray, scale: float32, summed: np.ndarray
-) -> None:
-    for i in range(SIZE):
-        for j in range(PADDED):
-            summed[i, j] += filtered[i, j] * prior[i, j] * scale
-
-
-@njit(cache=True, nogil=True, fastmath=_VECTORISE, error_model="numpy")
+@_compiled
 def _summarise(marginal: np.ndarray, values: np.ndarray, summary: np.ndarray) -> float:
     """The mean and quartiles, with each cell's probability spread across it. Returns the sum."""
     total = moment = 0.0
