@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import joblib
 import numba
+import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
@@ -39,6 +40,12 @@ def map_threads(
         return list(progress(pool.map(function, items), label, len(items)))
     finally:
         pool.shutdown(cancel_futures=True)  # so that an interrupt does not wait for the queue
+
+
+def shares(nanoseconds: np.ndarray) -> list[slice]:
+    """Runs of items that each take a few milliseconds, whatever the number of threads."""
+    starts = np.flatnonzero(np.diff(np.cumsum(nanoseconds) // 5e6, prepend=-1))
+    return [slice(*ends) for ends in zip(starts, [*starts[1:], len(nanoseconds)], strict=True)]
 
 
 def run_jobs(

@@ -8,7 +8,7 @@ FFT for a very long one.
 import numpy as np
 from numba import njit, uint64
 
-from cellmotility.parallel import map_threads
+from cellmotility.parallel import map_threads, shares
 from cellmotility.tracks.core import Tracks
 
 LONGEST_BLOCKED = 10_001
@@ -36,10 +36,12 @@ def mean_squares(tracks: Tracks, lags: int) -> tuple[np.ndarray, np.ndarray]:
         offsets = tracks.offsets[part.start : part.stop + 1]
         _mean_squares(tracks.positions, tracks.frames, offsets, method[part], means[part], totals)
         for track in part.start + np.flatnonzero(by_fft[part]):
-            _average(*_fft_sums(tracks[track], lags), means[track], totals)
+            rows = slice(tracks.offsets[track], tracks.offsets[track + 1])
+            sums = _fft_sums(tracks.positions[rows], tracks.frames[rows], lags)
+            _average(*sums, means[track], totals)
         return totals
 
-    return means, sum(map_threads(work, _parts(nanoseconds)), np.zeros((3, lags)))
+    return means, sum(map_threads(work, shares(nanoseconds)), np.zeros((3, lags)))
 
 
 def power_sums(tracks: Tracks, lags: int) -> np.ndarray:
@@ -51,37 +53,33 @@ def power_sums(tracks: Tracks, lags: int) -> np.ndarray:
             rows = slice(tracks.offsets[track], tracks.offsets[track + 1])
             _pair_sums(tracks.positions[rows], tracks.frames[rows], sums[track])
 
-    map_threads(work, _parts(tracks.point_counts * np.minimum(tracks.point_counts, lags)))
+    map_threads(work, shares(tracks.point_counts * np.minimum(tracks.point_counts, lags)))
     return sums
 
 
-def _parts(nanoseconds: np.ndarray) -> list[slice]:
-    """Runs of tracks that each take a few milliseconds, whatever the number of threads."""
-    starts = np.flatnonzero(np.diff(np.cumsum(nanoseconds) // 5e6, prepend=-1))
-    return [slice(*ends) for ends in zip(starts, [*starts[1:], len(nanoseconds)], strict=True)]
-
-
-def _fft_sums(track: Tracks, lags: int) -> tuple[np.ndarray, np.ndarray]:
+def _fft_sums(positions: np.ndarray, frames: np.ndarray, lags: int) -> tuple[np.ndarray, np.ndarray]:
     """Σ|δr|² and the number of pairs for one track. A mask of the frames present handles gaps."""
     from scipy.fft import irfft, next_fast_len, rfft
 
-    frames = track.frames - track.frames[0]
+    frames = frames - frames[0]
     reach = min(lags, frames[-1])
     size = next_fast_len(frames[-1] + 1 + reach, real=True)
-    centred = track.positions - track.positions.mean(axis=0)
+    centred = positions - np.einsum("ij->j", positions) / len(frames)
 
     def spectrum(values: np.ndarray | float) -> np.ndarray:
         spread = np.zeros(size)
         spread[frames] = values
-        return rfft(spread)
+        return rfft(spread, overwrite_x=True)
 
     def correlation(power: np.ndarray) -> np.ndarray:
         return irfft(power, size)[1 : reach + 1]
 
     squares = np.einsum("ij,ij->i", centred, centred)
-    power = sum((np.abs(spectrum(axis)) ** 2 for axis in centred.T), np.zeros(size // 2 + 1))
+    power = np.zeros(size // 2 + 1)
+    for axis in map(spectrum, centred.T):
+        power += axis.real**2 + axis.imag**2
     sums, pairs = np.zeros((2, lags))
-    if track.missing_frames[0]:
+    if len(frames) <= frames[-1]:
         present = spectrum(1.0)
         sums[:reach] = 2 * correlation((spectrum(squares) * present.conj()).real - power)
         pairs[:reach] = correlation(np.abs(present) ** 2).round()
@@ -90,7 +88,7 @@ def _fft_sums(track: Tracks, lags: int) -> tuple[np.ndarray, np.ndarray]:
         sums[:reach] = ends - 2 * correlation(power)
         pairs[:reach] = len(frames) - np.arange(1, reach + 1)
     exact = np.zeros((min(lags, EXACT_LAGS), 3))
-    _pair_sums(track.positions, track.frames, exact)
+    _pair_sums(positions, frames, exact)
     sums[: len(exact)] = exact[:, 1]
     return sums, pairs
 

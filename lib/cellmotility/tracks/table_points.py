@@ -52,12 +52,13 @@ def table_points(path: Path, sheet: str | None, columns: Columns, labels: Sequen
             f"rows. {form.advice}"
         )
     frames, interval = _frames(header, cells, values, track, units.get("time", ""), notes)
+    shared_unit = "" if all(map(units.get, axes)) else _unit_column(header, cells)
     points = Points(
         track,
         ids,
         frames,
         [values[axis] for axis in axes],
-        [units[axis] or _unit_column(header, cells) for axis in axes],
+        [units[axis] or shared_unit for axis in axes],
         interval,
         notes,
         labels=kept | _parents(cells, track, ids),

@@ -183,10 +183,9 @@ def compare_models(
     evidence. Otherwise it is an error or, with `allow_failures`, is listed in `failed`.
     """
     models = list(models)
-    finished = dict(
-        run_jobs([partial(_attempt, study, m, options) for m in models], client, "models")
-    )
-    results = {model: finished[position] for position, model in enumerate(models)}
+    queue = sorted(models, key=len, reverse=True)  # the largest first, so that cores end together
+    finished = dict(run_jobs([partial(_attempt, study, m, options) for m in queue], client, "models"))
+    results = {model: finished[queue.index(model)] for model in models}
     posteriors = {model: each for model, each in results.items() if isinstance(each, Posterior)}
     errors = {model: each for model, each in results.items() if isinstance(each, ConvergenceError)}
     hopeless = max((each.log_evidence for each in posteriors.values()), default=-np.inf) - 20

@@ -1,1 +1,1 @@
-"""Run and tumble: `runs` cuts up tracks, `model` redraws the runs, `prediction` looks beyond."""
+"""Run and tumble: `runs` cuts up tracks, `model` redraws runs, `prediction` looks beyond."""

@@ -5,15 +5,14 @@ all cells are pooled into three laws. A simulated cell draws from the laws and m
 means, moves at a steady speed along each run, and is seen once a frame.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
+from cellmotility.models.run_and_tumble.kernel import walk
 from cellmotility.models.run_and_tumble.runs import Runs, coarse_grain
-from cellmotility.parallel import map_threads
+from cellmotility.parallel import map_threads, shares
 from cellmotility.results import Result
 from cellmotility.statistics.steps import norms, single_steps
 from cellmotility.statistics.tamsd import Tamsd, tamsd
@@ -47,12 +46,11 @@ class RunAndTumble(Result):
             )
         positions = np.empty((cells, frames + 1, like.dims))
         means = self.means / [1, like.frame_interval, 1]
-
-        def walk(first: int) -> None:
-            for cell in range(first, min(first + 8, cells)):
-                _walk(np.random.default_rng([seed, cell]), means[cell], self.laws, positions[cell])
-
-        map_threads(walk, range(0, cells, 8))
+        seeds = np.random.default_rng(seed).integers(2**64, size=cells, dtype=np.uint64)
+        map_threads(
+            lambda part: walk(seeds[part], means[part], self.laws, positions[part]),
+            shares(np.full(cells, 10 * frames)),
+        )
         return Tracks(
             positions.reshape(-1, like.dims),
             np.tile(np.arange(frames + 1), cells),
@@ -163,57 +161,19 @@ def choose_radius(
     steps = norms(single_steps(tracks)[1])
     if not steps.any():
         raise ValueError("Nothing moves from one frame to the next, so there are no runs.")
-    radii = np.geomspace(np.median(steps[steps > 0]) / 2, np.sqrt(np.nanmax(measured.mean)), 24)
-    usable = [r for r in sorted(radii) if np.sum(coarse_grain(tracks, r).turn >= 0) >= FEWEST_TURNS]
-    if not usable:
-        raise ValueError(f"No R leaves the {FEWEST_TURNS} turns that the model needs.")
+    ends = sorted([np.median(steps[steps > 0]) / 2, np.sqrt(np.nanmax(measured.mean))])
+    radii = list(np.geomspace(ends[0], ends[1], 24))
     # About 10,000 independent stretches of the longest lag hold the noise near 1%.
     frames = len(measured.lags) * max(10_000 // len(tracks), 10)
 
-    def predict(radius: float) -> np.ndarray:
-        simulated = run_and_tumble(tracks, radius, heterogeneous).simulate(frames, seed)
-        return tamsd(simulated, measured.lags[-1]).mean
+    def predict(radius: float) -> np.ndarray | None:
+        try:
+            model = run_and_tumble(tracks, radius, heterogeneous)
+        except ValueError:
+            return None
+        return tamsd(model.simulate(frames, seed), measured.lags[-1]).mean
 
-    return RadiusScan(np.array(usable), np.array(map_threads(predict, usable, "R")), measured)
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _walk(
-    rng: np.random.Generator, means: np.ndarray, laws: tuple[np.ndarray, ...], track: np.ndarray
-) -> None:
-    """Fill one cell's `track`, with times in frames (Eq. 11).
-
-    The heading and two vectors across it turn together, so no Gram–Schmidt step can degenerate.
-    """
-    lengths, times, turns = laws
-    dims = track.shape[1]
-    basis, position = np.zeros((3, 3)), np.zeros(3)
-    basis[0, 0] = basis[1, 1] = basis[2, 2] = 1.0
-    turn = math.acos(1 - 2 * rng.random()) if dims == 3 else math.pi * rng.random()  # isotropic
-    now, frame = 0.0, 0
-    while frame < len(track):
-        # A point in the unit disc gives a uniform azimuth, at twice its angle, with no sine.
-        x = y = 1.0
-        while not 0 < x * x + y * y < 1:
-            x, y = 2 * rng.random() - 1, rng.random()
-        cos_phi, sin_phi = (x * x - y * y) / (x * x + y * y), 2 * x * y / (x * x + y * y)
-        if dims == 2:
-            cos_phi, sin_phi = math.copysign(1.0, x), 0.0
-        cos_turn, sin_turn = math.cos(turn), math.sin(turn)
-        for axis in range(3):
-            heading, e1, e2 = basis[0, axis], basis[1, axis], basis[2, axis]
-            across = cos_phi * e1 + sin_phi * e2
-            basis[0, axis] = cos_turn * heading + sin_turn * across
-            basis[1, axis] = cos_turn * across - sin_turn * heading
-            basis[2, axis] = cos_phi * e2 - sin_phi * e1
-        length = means[0] * lengths[int(rng.random() * len(lengths))]
-        time = means[1] * times[int(rng.random() * len(times))]
-        turn = means[2] * turns[int(rng.random() * len(turns))]
-        speed = length / time
-        while frame < len(track) and frame < now + time:
-            for axis in range(dims):
-                track[frame, axis] = position[axis] + speed * (frame - now) * basis[0, axis]
-            frame += 1
-        for axis in range(3):
-            position[axis] += length * basis[0, axis]
-        now += time
+    tried = zip(radii, map_threads(predict, radii, "R"), strict=True)
+    if not (usable := {radius: curve for radius, curve in tried if curve is not None}):
+        raise ValueError(f"No R leaves the {FEWEST_TURNS} turns that the model needs.")
+    return RadiusScan(np.array([*usable]), np.array([*usable.values()]), measured)
