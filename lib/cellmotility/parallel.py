@@ -52,20 +52,23 @@ def run_jobs(
     jobs: Sequence[Callable[[], Value]], client: Any = None, label: str | None = None
 ) -> Iterator[tuple[int, Value]]:
     """Each job's position and value, as it finishes: on local cores, or on a Dask `client`."""
-    if client is None and len(jobs) == 1:  # alone, it may use every thread
+    if client is None and len(jobs) == 1:  # alone, it shows its own progress
         yield 0, jobs[0]()
         return
-    where = {"backend": "dask", "client": client, "n_jobs": -1} if client else {}
-    with joblib.parallel_config(**{"n_jobs": numba.get_num_threads()} | where):
+    cores = numba.get_num_threads()  # jobs spend their time in kernels, so threads serve
+    where, each = {"backend": "threading", "n_jobs": cores}, max(cores // max(len(jobs), 1), 1)
+    if client:
+        where, each = {"backend": "dask", "client": client, "n_jobs": -1}, 1
+    with joblib.parallel_config(**where), threadpool_limits(1):
         # Arguments ride inside the call: Dask would scatter them, and lose them with a worker.
-        calls = (joblib.delayed(partial(_on_one_core, *pair))() for pair in enumerate(jobs))
+        calls = (joblib.delayed(partial(_run, each, *pair))() for pair in enumerate(jobs))
         finished = joblib.Parallel(batch_size=1, return_as="generator_unordered")(calls)
         yield from progress(finished, label, len(jobs))
 
 
-def _on_one_core(position: int, job: Callable[[], Value]) -> tuple[int, Value]:
+def _run(cores: int, position: int, job: Callable[[], Value]) -> tuple[int, Value]:
     threads, token = numba.get_num_threads(), _IN_JOB.set(True)
-    numba.set_num_threads(1)
+    numba.set_num_threads(cores)
     try:
         with threadpool_limits(1):
             return position, job()

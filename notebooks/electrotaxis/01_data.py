@@ -21,12 +21,10 @@ import numpy as np
 import pandas as pd
 
 import cellmotility as cm
-from cellmotility.plots import electrotaxis as plot
 from cellmotility.plots.style import panels, same_limits
 from cellmotility.plots.tracks import from_origin
-from cellmotility.results import stack
-from cellmotility.statistics.steps import direction_autocorrelation, step_length_densities
-from cellmotility.workflow.electrotaxis import DATA_NAME
+from cellmotility.statistics.steps import direction_autocorrelation
+from cellmotility.workflow.electrotaxis import DATA_NAME, save_steps
 from cellmotility.workflow.run import Run
 
 run = Run("electrotaxis/01_data", profile, seed, data, out)
@@ -38,17 +36,15 @@ control["replicate 1"]
 # Here is every track, moved to start at the origin.
 
 # %%
-sets = {f"control, {k}": v for k, v in control.items()} | {
-    f"field, {k}": v for k, v in field.items()
-}
+sets = {f"control, {name}": tracks for name, tracks in control.items()}
+sets |= {f"field, {name}": tracks for name, tracks in field.items()}
 figure, axes = panels(1, 4, (2.6, 2.8))
 for ax, (title, tracks) in zip(axes, sets.items(), strict=True):
     from_origin(tracks, ax).set_title(title)
 same_limits(axes)
 counts = pd.DataFrame({"data": list(sets), "cells": [len(tracks) for tracks in sets.values()]})
-run.save_figure(
-    figure, "tracks", counts, "All four sets of tracks, from a common origin.", DATA_NAME
-)
+caption = "All four sets of tracks, from a common origin."
+run.save_figure(figure, "tracks", counts, caption, DATA_NAME)
 
 # %% [markdown]
 # ## Memory of direction
@@ -67,20 +63,11 @@ direction_autocorrelation(zigzag, max_lag=15)
 # %% [markdown]
 # ## Figure S1
 #
-# Each curve is one control cell.
+# Each curve is one control cell, and the table is the mean of the lower ones.
 
 # %%
-lengths = {name: step_length_densities(tracks) for name, tracks in control.items()}
-memory = {name: direction_autocorrelation(tracks, max_lag=60) for name, tracks in control.items()}
-
-figure, axes = panels(2, 2, (3.8, 2.7), sharex="row", sharey="row")
-plot.steps_by_replicate(lengths, memory, axes)
-numbers = pd.concat([stack("set", lengths), stack("set", memory)])
-caption = "Step lengths (a, b) and memory of direction (c, d) of each control cell."
-run.save_figure(figure, "fig_s1", numbers, caption, DATA_NAME)
-
-# %%
-pd.concat(memory).groupby("lag").autocorrelation.mean().round(2).to_frame("mean over cells").T
+memory = save_steps(run, control, "fig_s1", "each control cell", DATA_NAME)
+memory.groupby("lag").autocorrelation.mean().round(2).to_frame("mean over cells").T
 
 # %% [markdown]
 # ## What it means

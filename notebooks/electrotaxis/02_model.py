@@ -64,11 +64,10 @@ laws = {depth: stationary_density(r, depth) for depth in (0.1, 0.5, 2)}
 
 figure, (ax,) = panels(size=(4.6, 3))
 for depth, law in laws.items():
-    polarity = simulate(
-        replace(cell, delta_w=depth), Protocol(frames=4), 20_000, seed=seed
-    ).polarity
+    cells = simulate(replace(cell, delta_w=depth), Protocol(frames=4), 20_000, seed=seed)
+    lengths = np.hypot(*cells.polarity[:, -1].T)
     (line,) = ax.plot(r, law, label=f"ΔW = {depth}")
-    ax.hist(np.hypot(*polarity[:, -1].T), 50, density=True, color=line.get_color(), alpha=0.25)
+    ax.hist(lengths, 50, density=True, color=line.get_color(), alpha=0.25)
 ax.axvline(3**-0.5, color="grey", ls=":", label="polarised beyond here")
 ax.set(xlabel="length of the polarity, r", ylabel="density")
 ax.legend()

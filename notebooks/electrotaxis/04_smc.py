@@ -113,12 +113,7 @@ run.compare(
 # ## Figure S2
 
 # %%
-figure, axes = panels(3, 3, (2.3, 2.1))
-plot.corner(posterior.samples, axes)
-numbers = posterior.to_frame().join(
-    posterior.samples.corr().add_prefix("correlation_"), on="parameter"
-)
-run.save_figure(figure, "fig_s2", numbers, "The control posterior, in pairs.", paper.DATA_NAME)
+paper.save_corner(run, posterior, "fig_s2", "The control posterior, in pairs.")
 
 # %% [markdown]
 # ## What it means

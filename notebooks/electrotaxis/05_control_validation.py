@@ -21,11 +21,10 @@ import pandas as pd
 from cellmotility.models.electrotaxis import Protocol
 from cellmotility.models.electrotaxis.prediction import cross_validate, predict, predict_tracks
 from cellmotility.plots import posteriors as plot
-from cellmotility.plots.electrotaxis import steps_by_replicate
 from cellmotility.plots.style import panels
 from cellmotility.results import stack
 from cellmotility.statistics.density import densities
-from cellmotility.statistics.steps import direction_autocorrelation, step_length_densities
+from cellmotility.statistics.steps import direction_autocorrelation
 from cellmotility.workflow import electrotaxis as paper
 from cellmotility.workflow.run import Run
 
@@ -99,23 +98,13 @@ simulated = {
     )
     for number, (name, each) in enumerate(replicates.items())
 }
-lengths = {name: step_length_densities(tracks) for name, tracks in simulated.items()}
-memory = {name: direction_autocorrelation(tracks, max_lag=60) for name, tracks in simulated.items()}
-
-figure, axes = panels(2, 2, (3.8, 2.7), sharex="row", sharey="row")
-steps_by_replicate(lengths, memory, axes)
-numbers = pd.concat([stack("set", lengths), stack("set", memory)])
-caption = "Step lengths (a, b) and memory of direction (c, d) of simulated cells."
-run.save_figure(figure, "fig_s5", numbers, caption, f"simulated from fits to {paper.DATA_NAME}")
+source = f"simulated from fits to {paper.DATA_NAME}"
+memory = paper.save_steps(run, simulated, "fig_s5", "simulated cells", source)
 
 # %%
-observed = pd.concat(
-    direction_autocorrelation(run.dataset(f"corneal/Ctrl-{k}"), 60) for k in (1, 2)
-)
-both = {"observed": observed, "simulated": pd.concat(memory)}
-pd.DataFrame(
-    {name: each.groupby("lag").autocorrelation.mean() for name, each in both.items()}
-).T.round(2)
+observed = [direction_autocorrelation(run.dataset(f"corneal/Ctrl-{k}"), 60) for k in (1, 2)]
+both = stack("cells", {"observed": pd.concat(observed), "simulated": memory})
+both.pivot_table("autocorrelation", "cells", "lag").round(2)
 
 # %% [markdown]
 # ## What it means

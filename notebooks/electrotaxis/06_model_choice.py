@@ -17,7 +17,6 @@ simulations = None  # n
 final_steps = None
 
 # %%
-
 from cellmotility.models.electrotaxis import MODELS, PAPER_FIELD, Protocol, Ranking, Window
 from cellmotility.models.electrotaxis.prediction import predict_tracks
 from cellmotility.models.electrotaxis.summaries import within
@@ -108,12 +107,7 @@ run.save_figure(figure, "fig_4", numbers, caption, paper.DATA_NAME)
 # ## Figure S6
 
 # %%
-figure, axes = panels(4, 4, (2.1, 1.9))
-plot.corner(posterior.samples, axes)
-numbers = posterior.to_frame().join(
-    posterior.samples.corr().add_prefix("correlation_"), on="parameter"
-)
-run.save_figure(figure, "fig_s6", numbers, "The posterior of model {4}, in pairs.", paper.DATA_NAME)
+paper.save_corner(run, posterior, "fig_s6", "The posterior of model {4}, in pairs.")
 
 # %% [markdown]
 # ## Figure S7: what the field experiment adds

@@ -104,7 +104,7 @@ from_origin(within(field[1], after), axes[5]).set_title("observed, replicate 2")
 from_origin(within(many[: len(field[0])], after), axes[6]).set_title("simulated")
 same_limits(axes[4:7])
 mean_paths(paths, axes[7], PAPER_FIELD.switches).set_ylabel("mean displacement along x (µm)")
-axes[7].legend(loc="lower center", bbox_to_anchor=(0.62, 0), fontsize=7)
+axes[7].legend(loc="upper left", fontsize=7, frameon=True, edgecolor="none", framealpha=1)
 caption = "Predicted and held-out summaries and tracks after the reversal, and the mean path."
 run.save_figure(figure, "fig_5", numbers, caption, paper.DATA_NAME)
 

@@ -28,25 +28,17 @@ from cellmotility.models.electrotaxis.diagnostics import (
     likelihood_noise,
     ridge_profile,
 )
-from cellmotility.models.electrotaxis.natural import with_scaled
+from cellmotility.models.electrotaxis.natural import ridge_position, with_scaled
 from cellmotility.plots import posteriors as plot
-from cellmotility.plots.style import panels
+from cellmotility.plots.style import panels, wrapped
 from cellmotility.results import stack
 from cellmotility.statistics.density import densities
 from cellmotility.workflow import electrotaxis as paper
 from cellmotility.workflow.run import Run
 
 settings = {"particles": particles, "simulations": simulations, "final_steps": final_steps}
-run = Run(
-    "electrotaxis/08_converged_posterior",
-    profile,
-    seed,
-    data,
-    out,
-    tolerance=tolerance,
-    effort=effort,
-    **settings,
-)
+settings |= {"tolerance": tolerance, "effort": effort}
+run = Run("electrotaxis/08_converged_posterior", profile, seed, data, out, **settings)
 study = paper.study(run)
 noisy = paper.fits(run, ["g4"], ["combined"])["combined", "g4"]
 run
@@ -59,14 +51,8 @@ run
 
 # %%
 repeats = max(50, round(500 * run["effort"]))
-values = run.cached(
-    likelihood_noise,
-    study,
-    Parameters(**noisy.samples.median()),
-    [500, 2000, 8000, 32000],
-    repeats,
-    seed,
-)
+median = Parameters(**noisy.samples.median())
+values = run.cached(likelihood_noise, study, median, [500, 2000, 8000, 32000], repeats, seed)
 numbers = densities({f"n = {n}": values[n].to_frame("log synthetic likelihood") for n in values})
 figure, axes = panels(size=(5.5, 2.8))
 plot.marginals(numbers, axes)
@@ -109,9 +95,8 @@ converged.rounds.rename_axis("stage").round(2)
 
 # %%
 numbers = densities({"Algorithm 1": with_scaled(noisy.samples), "converged": converged.samples})
-figure, axes = panels(2, 4, (2.7, 2.3))
-plot.marginals(numbers, axes[:7])
-axes[7].set_visible(False)
+figure, axes = wrapped(7, 4, (2.7, 2.3))
+plot.marginals(numbers, axes)
 caption = "Model {4} by Algorithm 1, and with the likelihood's noise removed."
 run.save_figure(figure, "converged_posterior", numbers, caption, paper.DATA_NAME)
 converged
@@ -133,14 +118,13 @@ steps, cells = max(30, round(300 * run["effort"])), max(4000, round(30_000 * run
 drift = pd.concat(
     run.cached(chain_drift, study, converged, n, 64, steps, seed) for n in (500, 2000, 8000)
 )
-ridge = run.cached(
-    ridge_profile, study, converged, np.arange(0.2, 0.75, 0.07).round(2), cells, seed
-)
+b_values = np.arange(0.2, 0.75, 0.07).round(2)
+ridge = run.cached(ridge_profile, study, converged, b_values, cells, seed)
 
 figure, axes = panels(1, 2, (4.2, 3.1))
 plot.drift(drift, axes[0]).set_title("(a) the bias shrinks as n grows")
 b_ranges = {
-    name: (4 * each.samples.delta_w.quantile([0.05, 0.95])) ** 0.25
+    name: ridge_position(each.samples.delta_w).quantile([0.05, 0.95])
     for name, each in {"Algorithm 1": noisy, "converged": converged}.items()
 }
 plot.ridge(ridge, b_ranges, axes[1]).set_title("(b) the likelihood along the ridge")
@@ -159,9 +143,7 @@ run.save_figure(figure, "noise_bias", numbers, caption, paper.DATA_NAME)
 run.add_rows(paper.evidence_rows(fitted), "electrotaxis/evidence")
 ranking = Ranking.of(fitted.values())
 figure, (ax,) = panels(size=(5, 3.8))
-plot.ranking(ranking.to_frame(), ax, highlight="g4").set_xlabel(
-    "log evidence minus the best (± 1 standard error)"
-)
+plot.ranking(ranking.to_frame(), ax, highlight="g4")
 caption = "The 16 models ranked by their converged evidence."
 run.save_figure(figure, "converged_evidence", ranking.to_frame(), caption, paper.DATA_NAME)
 ranking

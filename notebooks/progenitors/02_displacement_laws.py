@@ -21,7 +21,7 @@ import numpy as np
 import cellmotility as cm
 from cellmotility.models.processes import brownian_twin, gaussian_walk
 from cellmotility.plots import diffusion
-from cellmotility.plots.style import panels
+from cellmotility.plots.style import panels, wrapped
 from cellmotility.workflow.progenitors import load_study, verdict
 from cellmotility.workflow.run import Run
 
@@ -88,7 +88,7 @@ cm.displacement_laws(brownian, [1, 10], **resampling)
 # %%
 laws = run.cached(cm.displacement_laws, study.tracks, study.lags, "x", **resampling)
 
-figure, axes = panels(2, 3, size=(2.7, 2.3))
+figure, axes = wrapped(len(laws.laws), 3, (2.7, 2.3))
 diffusion.displacement_laws(laws, axes)
 caption = "x displacements at each lag, with the best generalised Gaussian and the best Gaussian."
 run.save_figure(figure, "fig_07", laws.histograms(), caption, study.name)

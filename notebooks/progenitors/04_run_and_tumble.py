@@ -18,7 +18,6 @@ bootstraps = None  # resamples for each interval; None is the profile's
 radius = None  # R in µm; None chooses it as the paper does
 
 # %%
-
 import cellmotility as cm
 from cellmotility.plots import diffusion, run_and_tumble
 from cellmotility.plots.style import panels

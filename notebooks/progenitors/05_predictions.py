@@ -24,7 +24,7 @@ import numpy as np
 import cellmotility as cm
 from cellmotility.models.processes import gaussian_walk
 from cellmotility.plots import diffusion
-from cellmotility.plots.style import panels
+from cellmotility.plots.style import panels, wrapped
 from cellmotility.results import stack
 from cellmotility.workflow.progenitors import load_study, verdict
 from cellmotility.workflow.run import Run
@@ -86,7 +86,7 @@ run.compare(
 # $R$ was chosen on the TAMSD alone, so the shape $\gamma$ of the displacements is a prediction.
 
 # %%
-figure, axes = panels(2, 3, size=(2.7, 2.3))
+figure, axes = wrapped(len(study.lags), 3, (2.7, 2.3))
 diffusion.displacement_laws(full.laws, axes)
 numbers = full.laws.histograms()
 caption = "x displacements of the simulated cells, fitted as in Fig. 7."

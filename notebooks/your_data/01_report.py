@@ -27,16 +27,16 @@ import cellmotility as cm
 from cellmotility.models.processes import brownian_twin
 from cellmotility.plots import diffusion, motility, run_and_tumble, superstatistics
 from cellmotility.plots import tracks as pictures
-from cellmotility.plots.style import panels
+from cellmotility.plots.style import panels, wrapped
 from cellmotility.results import stack
 from cellmotility.statistics.displacements import refuse_rounded
 from cellmotility.statistics.drift import drift_table
 from cellmotility.statistics.lags import paper_lags
 from cellmotility.statistics.metrics import about_common_motion
 from cellmotility.workflow.reports import findings
+from cellmotility.workflow.reports.examples import example_tracks
 from cellmotility.workflow.reports.measures import OF_TRACKS, longest_lag, random_subset
 from cellmotility.workflow.reports.report import Report
-from cellmotility.workflow.reports.samples import example_tracks
 
 report = Report("report", out)
 if files:
@@ -213,7 +213,7 @@ centred = about_common_motion(long)
 with report.analysis("The test for Gaussian displacements", summary=True):
     refuse_rounded(long)
     laws = cm.displacement_laws(centred, lags, "x", **resampling)
-    figure, panel = panels((len(lags) + 2) // 3, 3, size=(2.7, 2.3))
+    figure, panel = wrapped(len(lags), 3, (2.7, 2.3))
     diffusion.displacement_laws(laws, panel)
     report.figure(figure, "displacements", laws.histograms(), "Displacements along x at each lag.")
     report.conclude(findings.gaussianity(laws))

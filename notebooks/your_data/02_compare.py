@@ -24,17 +24,12 @@ import pandas as pd
 
 import cellmotility as cm
 from cellmotility.plots import motility
-from cellmotility.plots.style import panels
+from cellmotility.plots.style import wrapped
 from cellmotility.workflow.reports import findings
 from cellmotility.workflow.reports import measures as ms
+from cellmotility.workflow.reports.examples import example_samples
 from cellmotility.workflow.reports.report import Report
-from cellmotility.workflow.reports.samples import (
-    check_design,
-    example_samples,
-    overview,
-    pool,
-    read_samples,
-)
+from cellmotility.workflow.reports.samples import check_design, overview, pool, read_samples
 
 report = Report("compare", out)
 measures = ms.check_measures(measures)
@@ -145,7 +140,7 @@ for name, group, caption in [
 ]:
     if group:
         across = min(len(group), 4 if replicates.condition.nunique() < 3 else 2)
-        figure, panel = panels(-(-len(group) // across), across, size=(9 / max(across, 2), 2.7))
+        figure, panel = wrapped(len(group), across, (9 / max(across, 2), 2.7))
         labels = {measure: ms.MEASURES[measure] for measure in group}
         motility.superplots(cells, replicates, labels, paired, panel)
         report.figure(figure, name, replicates[ms.UNIT + group], caption)

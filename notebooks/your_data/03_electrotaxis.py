@@ -14,7 +14,6 @@ tolerance = 0.5  # of each fit's error, in posterior standard deviations
 out = None  # None is build/your_data/electrotaxis
 
 # %%
-
 from cellmotility.models.electrotaxis.assessment import (
     forecast,
     predictive_check,
@@ -25,13 +24,12 @@ from cellmotility.models.electrotaxis.prediction import mean_path, predict_track
 from cellmotility.models.electrotaxis.recordings import design
 from cellmotility.plots import electrotaxis as plot
 from cellmotility.plots import posteriors
-from cellmotility.plots.style import panels
+from cellmotility.plots.style import panels, wrapped
 from cellmotility.results import stack
 from cellmotility.statistics.density import densities
-from cellmotility.workflow import electrotaxis_wording as wording
-from cellmotility.workflow.experiment import read_experiment
+from cellmotility.workflow.reports import electrotaxis_findings as findings
+from cellmotility.workflow.reports.experiment import read_experiment, simulated_experiment
 from cellmotility.workflow.reports.report import Report
-from cellmotility.workflow.standins import simulated_experiment
 
 report = Report("electrotaxis", out)
 experiment = read_experiment(experiment_file) if experiment_file else simulated_experiment()
@@ -48,10 +46,10 @@ plan = design(experiment.recordings, experiment.settled, experiment.prior_width)
 
 # %%
 for recording in experiment.recordings:
-    report.facts(wording.recording(recording))
+    report.facts(findings.recording(recording))
 if any(recording.tracks.dims == 3 for recording in experiment.recordings):
     report.say("The 3D tracks are projected onto the x–y plane: z is not used.")
-report.conclude(wording.drift(plan))
+report.conclude(findings.drift(plan))
 
 # %% [markdown]
 # Fast cells leave the view sooner, so a fit to whole tracks alone would be biased. The windows are
@@ -74,28 +72,24 @@ checks = {
     model: predictive_check(plan.study, each, seed) for model, each in ranking.posteriors.items()
 }
 check = checks[best.settings["model"]]
-report.conclude(wording.fit(checks, best), alarm=not check.fits)
+report.conclude(findings.fit(checks, best), alarm=not check.fits)
 
-figure, axes = panels(
-    1, 2, (4.6, 1.6 + 0.3 * check.table.groupby(["assay", "window"]).ngroups), sharey=True
-)
+windows = check.table.groupby(["assay", "window"]).ngroups
+figure, axes = panels(1, 2, (4.6, 1.6 + 0.3 * windows), sharey=True)
 plot.discrepancies(check.to_frame(), axes)
 caption = "Observed minus predicted. A model that fits keeps nearly all points in the band."
 report.figure(figure, "predictive_check", check.to_frame(), caption)
 
 # %%
+exposed = [recording for recording in plan.recordings if recording.field.strongest]
+figure, axes = panels(len(exposed), 1, (6, 3))
 paths = {}
-for recording in plan.recordings:
-    if recording.field.strongest:
-        simulated = predict_tracks(best, recording.protocol(experiment.settled), 4000, seed)
-        both = {"observed": recording.tracks, "best model": simulated}
-        paths[recording.name] = {k: mean_path(v, recording.field.axis) for k, v in both.items()}
-
-figure, axes = panels(len(paths), 1, (6, 3))
-for ax, recording in zip(
-    axes, (each for each in plan.recordings if each.name in paths), strict=True
-):
-    plot.mean_paths(paths[recording.name], ax, recording.field.switches).set_title(recording.name)
+for recording, ax in zip(exposed, axes, strict=True):
+    name, observed, field = recording
+    simulated = predict_tracks(best, recording.protocol(experiment.settled), 4000, seed)
+    both = {"observed": observed, "best model": simulated}
+    paths[name] = {label: mean_path(tracks, field.axis) for label, tracks in both.items()}
+    plot.mean_paths(paths[name], ax, field.switches).set_title(name)
 numbers = stack("recording", {name: stack("path", both) for name, both in paths.items()})
 caption = "Mean paths along the first field, with 95% bands. Dotted lines are its switches."
 report.figure(figure, "mean_paths", numbers, caption)
@@ -108,17 +102,17 @@ report.figure(figure, "mean_paths", numbers, caption)
 # the sum over the models that have it.
 
 # %%
-report.conclude(wording.mechanisms(ranking, check.fits))
+report.conclude(findings.mechanisms(ranking, check.fits))
 if ranking.ruled_out:
     report.say(
         f"Too far from the data to fit precisely, and ruled out: {', '.join(ranking.ruled_out)}."
     )
-for warning in wording.warnings(plan, ranking):
+for warning in findings.warnings(plan, ranking):
     report.conclude(warning, alarm=True)
 report.table(ranking.mechanisms().reset_index(), "mechanisms", "The probability of each mechanism.")
 table = ranking.to_frame().drop(columns="J")
 table["fit_p_value"] = [checks[model].p_value for model in table.model]
-report.table(table, "models", "The models, best first.", wording.rounded(table))
+report.table(table, "models", "The models, best first.", findings.rounded(table))
 
 # %% [markdown]
 # A needless mechanism costs a model more the wider its prior is. So a small model's lead over the
@@ -128,11 +122,9 @@ report.table(table, "models", "The models, best first.", wording.rounded(table))
 sensitivity = prior_sensitivity(ranking)
 figure, axes = panels(1, 2, (4.4, 3.7))
 posteriors.ranking(ranking.to_frame(), axes[0], highlight=best.settings["model"])
-axes[0].set_xlabel("log evidence minus the best (± 1 standard error)")
 posteriors.sensitivity(sensitivity, axes[1])
-report.figure(
-    figure, "ranking", sensitivity, "The ranking, and how it moves with the prior's width."
-)
+caption = "The ranking, and how it moves with the prior's width."
+report.figure(figure, "ranking", sensitivity, caption)
 
 # %% [markdown]
 # ## What the data determine
@@ -147,14 +139,11 @@ caption = (
 )
 report.table(best.to_frame(), "parameters", caption)
 report.posterior(best, "posterior")
-numbers, count = densities({"best": best.samples}), best.samples.shape[1]
-figure, axes = panels(-(-count // 4), 4, (2.4, 2))
-posteriors.marginals(numbers, axes[:count])
-for ax in axes[count:]:
-    ax.set_visible(False)
-report.figure(
-    figure, "posterior", numbers, "The best model's posterior. Its samples are in posterior.nc."
-)
+numbers = densities({"best": best.samples})
+figure, axes = wrapped(best.samples.shape[1], 4, (2.4, 2))
+posteriors.marginals(numbers, axes)
+caption = "The best model's posterior. Its samples are in posterior.nc."
+report.figure(figure, "posterior", numbers, caption)
 
 # %% [markdown]
 # ## A new protocol
@@ -162,18 +151,17 @@ report.figure(
 # %%
 protocol = plan.oriented(experiment.new_protocol)
 response = forecast(ranking, protocol, seed)
-report.say(wording.protocol(experiment.new_protocol.field, check.fits))
+report.say(findings.protocol(experiment.new_protocol.field, check.fits))
 figure, (ax,) = panels(size=(6, 3))
 plot.mean_paths({"predicted": response}, ax, protocol.field.switches)
-report.figure(
-    figure, "prediction", response, "The predicted mean path, with its 95% credible band."
-)
+caption = "The predicted mean path, with its 95% credible band."
+report.figure(figure, "prediction", response, caption)
 
 # %% [markdown]
 # ## Methods
 
 # %%
 report.method(
-    wording.methods(plan, study.prior, experiment.settled, seed, tolerance), *wording.CITATIONS
+    findings.methods(plan, study.prior, experiment.settled, seed, tolerance), *findings.CITATIONS
 )
 report.finish()

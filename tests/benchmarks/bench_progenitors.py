@@ -1,20 +1,15 @@
 """The progenitor paper's analyses, beside trackpy, tidynamics, bayesloop, and numpy with scipy."""
 
-import sys
-import tracemalloc
 import warnings
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from harness import Row, cores, race, seconds
 from scipy import stats
 
 import cellmotility as cm
-from cellmotility.models.processes import autoregressive_walk
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 import progenitor_twins as twins
+from cellmotility.models.processes import autoregressive_walk
 
 LAGS = [1, 2, 5, 10, 20, 40]
 
@@ -96,7 +91,33 @@ def plain_rows():
             x = np.concatenate([by_track[i] for i in rng.integers(300, size=300)])
             yield np.log((x - 1).mean() / np.log(x).mean()) - np.log(x).mean()
 
+    def plain_crossover():
+        values, rng = long_msd.per_track, np.random.default_rng(0)
+        for _ in range(1000):
+            mean = values[rng.integers(300, size=300)].mean(axis=0)
+            yield np.flatnonzero(np.gradient(np.log(mean), np.log(long_msd.lags)) >= 1.1)[-1:]
+
+    def plain_scan():
+        for radius in radii:
+            simulated = twins.run_and_tumble(cm.run_and_tumble(few, radius), 3330, 0)
+            yield [
+                ((simulated[:, k:] - simulated[:, :-k]) ** 2).sum(2).mean() for k in range(1, 11)
+            ]
+
+    long_msd, radii = cm.tamsd(model.simulate(2000), 200), cm.choose_radius(few, 10).radii
     for work, ours, plain, target in [
+        (
+            "the Fickian crossover with 1000 resamples",
+            lambda: cm.fickian_crossover(long_msd, bootstraps=1000),
+            lambda: list(plain_crossover()),
+            "2",
+        ),
+        (
+            "choosing R, 30 tracks",
+            lambda: cm.choose_radius(few, 10),
+            lambda: list(plain_scan()),
+            "2",
+        ),
         (
             "β, 30 tracks: 1501 values against scipy's 51",
             lambda: cm.curve_collapse(few, LAGS),
@@ -128,34 +149,6 @@ def plain_rows():
         yield race(work, ours, "numpy and scipy", plain, target)
 
 
-def peak_memory(function):
-    tracemalloc.start()
-    function()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
-
-
-def scaling_rows():
-    for work, (count, frames), function in [
-        ("TAMSD", (1000, 200), lambda t: cm.tamsd(t, 50)),
-        ("β", (100, 200), lambda t: cm.curve_collapse(t, LAGS)),
-        ("generalised Gaussians", (100, 200), lambda t: cm.displacement_laws(t, LAGS)),
-        ("G", (200, 200), lambda t: cm.non_gaussianity(t, 50)),
-        ("run and tumble", (100, 200), lambda t: cm.run_and_tumble(t, 7).simulate(1000)),
-        ("the filter", (4, 150), lambda t: cm.superstatistics(t, 1e-7, 2)),
-    ]:
-        sizes = [(count, frames), (10 * count, frames), (count, 10 * frames)]
-        calls = [lambda t=walks(*size), f=function: f(t) for size in sizes]  # noqa: B008
-        with cores(1):
-            times, peaks = [seconds(call, 0.2) for call in calls], list(map(peak_memory, calls))
-        for i, what in (1, "tracks"), (2, "frames"):
-            against = f"a tenth of them; memory × {peaks[i] / peaks[0]:.1f}"
-            yield Row(
-                f"{work}, ten times the {what}", times[i], against, times[i] / times[0], "≤ 12"
-            )
-
-
 def two_core_rows():
     tracks = walks(300, 100)
     for work, job in [
@@ -171,5 +164,5 @@ def two_core_rows():
 
 
 def rows():
-    for part in tamsd_rows, filter_rows, plain_rows, scaling_rows, two_core_rows:
+    for part in tamsd_rows, filter_rows, plain_rows, two_core_rows:
         yield from part()

@@ -1,11 +1,18 @@
-"""What the benchmarks share. Each `bench_*.py` has a generator `rows()` of `Row`."""
+"""What the benchmarks share. Each `bench_*.py` has a generator `rows()` of `Row`.
+
+One with `COLUMNS` of its own gives rows of text.
+"""
 
 import math
+import os
+import subprocess
 import time
-from contextlib import contextmanager
+import tracemalloc
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import numba
+import psutil
 from threadpoolctl import threadpool_limits
 
 
@@ -17,6 +24,48 @@ class Row(NamedTuple):
     against: str = ""
     ratio: float = math.nan
     target: str = ""
+
+    def cells(self):
+        ratio = "" if math.isnan(self.ratio) else f"{float(f'{self.ratio:.3g}'):g}"
+        return self.work, duration(self.seconds), self.against, ratio, self.target
+
+
+def duration(seconds):
+    return f"{seconds * 1e3:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
+
+
+def peak_memory(function):
+    tracemalloc.start()
+    function()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def launch(*command, compiled):
+    """Seconds, output, and the peak MiB of a command and its children together.
+
+    numba's machine code is kept in the folder `compiled`, and Python's bytecode beside it.
+    """
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(compiled)}
+    environment |= {
+        "PYTHONPYCACHEPREFIX": str(compiled.parent / "python"),
+        "PYTHONDONTWRITEBYTECODE": "",
+    }
+    start, peak, pipe = time.perf_counter(), 0, subprocess.PIPE
+    process = psutil.Popen(
+        list(map(str, command)), env=environment, stdout=pipe, stderr=pipe, text=True
+    )
+    while True:
+        try:
+            output, errors = process.communicate(timeout=0.25)
+            break
+        except subprocess.TimeoutExpired:
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+    assert process.returncode == 0, errors
+    return time.perf_counter() - start, output, peak / 2**20
 
 
 def seconds(function, budget=1.0):

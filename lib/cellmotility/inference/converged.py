@@ -74,10 +74,8 @@ def converge(problem: Problem, accuracy: Accuracy, rng: np.random.Generator) -> 
                 {"simulations": round(effort), "error": error, "doubt": doubt, "clear": clear}
             )
             if ready and error < accuracy.tolerance:
-                target = Target(box, emulated.log_posterior)
-                final = smc(
-                    target, replace(SCOUT, particles=accuracy.particles, final_steps=3), rng
-                )
+                schedule = replace(SCOUT, particles=accuracy.particles, final_steps=3)
+                final = smc(Target(box, emulated.log_posterior), schedule, rng)
                 if clear := _clear_of_faces(final.points, box, problem.floor):
                     needed = 3 * effort * (check.level_error / accuracy.evidence_error) ** 2 / 2
                     needed = np.clip(needed, 1e5, accuracy.max_effort / 4)
@@ -113,9 +111,8 @@ def _scout(
         matched = smc(Target(box, emulated.log_match), SCOUT, rng)
         rival = emulated.check(matched.points, effort, refine, rng)
         if rival.direct.max() > check.direct.max():
-            mismatch = emulated.problem.log_density(matched.points) - emulated.log_match(
-                matched.points, rng
-            )
+            prior = emulated.problem.log_density(matched.points)
+            mismatch = prior - emulated.log_match(matched.points, rng)
             return matched, rival, MAX_DOUBT + 2 * float(np.median(mismatch))
     return path, check, doubt
 

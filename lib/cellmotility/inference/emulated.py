@@ -89,10 +89,8 @@ class Emulated:
         scale, total = np.exp(points[:, :1]), self.problem.log_density(points)
         parts, errors = self._split(self.rows(points[:, 1:])), self._split(self.rows.errors[None])
         for (sample, rows), (_sample, error) in zip(parts, errors, strict=True):
-            d, own = (
-                len(sample.mean),
-                synthetic.gaussians(sample.mean[None], sample.covariance[None]),
-            )
+            d = len(sample.mean)
+            own = synthetic.gaussians(sample.mean[None], sample.covariance[None])
             noise = np.diag(sample.covariance) / sample.size
             means = (scale * rows[:, :d] - sample.mean) ** 2 / ((scale * error[:, :d]) ** 2 + noise)
             spreads = (rows[:, d : 2 * d] + 2 * points[:, :1] - own[:, d : 2 * d]) ** 2
@@ -125,9 +123,8 @@ class Emulated:
         points = np.resize(posterior, (len(self.rows.residuals), posterior.shape[1]))
         rows = self.rows(points[:, 1:])
         shaken = self.log_likelihood(points, rows + self.rows.residuals)
-        anywhere = np.quantile(
-            abs(shaken - self.log_likelihood(points, rows)), 0.95, method="lower"
-        )
+        shifts = abs(shaken - self.log_likelihood(points, rows))
+        anywhere = np.quantile(shifts, 0.95, method="lower")
         return max(anywhere, abs(check.level) - check.level_error, 4 * check.spread, 4.0)
 
 

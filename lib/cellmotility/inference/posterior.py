@@ -30,15 +30,9 @@ class Posterior(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A row a quantity: mean, sd and central 90% interval."""
-        samples = self.samples
-        table = pd.DataFrame(
-            {
-                "mean": samples.mean(),
-                "sd": samples.std(),
-                "low": samples.quantile(0.05),
-                "high": samples.quantile(0.95),
-            }
-        )
+        low, high = self.samples.quantile(0.05), self.samples.quantile(0.95)
+        table = self.samples.agg(["mean", "std"]).T.rename(columns={"std": "sd"})
+        table = table.assign(low=low, high=high)
         if self.status:
             table["status"] = self.status
         return table.rename_axis("parameter").reset_index()

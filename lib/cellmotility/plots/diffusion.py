@@ -104,8 +104,8 @@ def collapse_scan(result: CurveCollapse, ax: Axes, units: Mapping[str, str] | No
 
 
 def displacement_laws(result: DisplacementLaws, axes: np.ndarray) -> np.ndarray:
-    """A panel for each lag: the histogram and both fits. Spare panels are hidden."""
-    for law, ax in zip(result.laws, axes, strict=False):
+    """A panel for each lag: the histogram and both fits."""
+    for law, ax in zip(result.laws, axes, strict=True):
         table = law.to_frame()
         ax.plot(law.centres, law.density, ".", color=BLUE, markersize=4)
         ax.plot(law.centres, table.generalised, color=RED, lw=1.2, label="generalised Gaussian")
@@ -114,8 +114,6 @@ def displacement_laws(result: DisplacementLaws, axes: np.ndarray) -> np.ndarray:
         ax.set(xlabel=f"δ{result.axis} (µm)", ylabel="probability density")
         ax.set_ylim(table.density.min() / 3, table.density.max() * 3)
         ax.set_title(f"Δ = {law.lag:.3g} min, γ = {law.shape.value:.2f}")
-    for ax in axes[len(result.laws) :]:
-        ax.set_visible(False)
     axes[0].figure.legend(handles=axes[0].lines[1:], loc="outside upper right", ncols=2)
     return axes
 

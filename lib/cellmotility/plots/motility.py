@@ -27,8 +27,7 @@ def rose(motion: CommonMotion, ax: Axes) -> Axes:
 
 def histogram(values: pd.Series, label: str, ax: Axes) -> Axes:
     known = values.dropna().round(9)  # or equal values would differ by too little to bin
-    counts, edges = np.histogram(known, int(np.clip(len(known) ** 0.5, 5, 30)))
-    ax.stairs(counts, edges, fill=True, color=BLUE)
+    ax.hist(known, int(np.clip(len(known) ** 0.5, 5, 30)), histtype="stepfilled", color=BLUE)
     ax.set(xlabel=label, ylabel="tracks")
     ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     return ax
@@ -63,11 +62,9 @@ def superplots(
     paired: bool,
     axes: np.ndarray,
 ) -> np.ndarray:
-    """A panel for each measure in `labels`, under one legend. Spare panels are hidden."""
-    for (measure, label), ax in zip(labels.items(), axes, strict=False):
+    """A panel for each measure in `labels`, under one legend."""
+    for (measure, label), ax in zip(labels.items(), axes, strict=True):
         _superplot(cells, replicates, measure, paired, ax).set_ylabel(label)
-    for ax in axes[len(labels) :]:
-        ax.set_visible(False)
     names = list(replicates.replicate.unique())
     marks = [Line2D([], [], **_style(number)) for number in range(len(names))]
     columns = min(len(names), 6)

@@ -109,10 +109,11 @@ def ranking(table: pd.DataFrame, ax: Axes, highlight: str | None = None) -> Axes
     below = table.J - table.J.max()
     colours = [ORANGE if model == highlight else BLUE for model in table.model]
     ax.hlines(names, below - table.standard_error, below + table.standard_error, colors=colours)
-    ax.scatter(below, names, c=colours, s=16, zorder=3)
+    ax.scatter(below, names, c=colours, s=10, zorder=3)
     ax.axvline(0, color=GREY, lw=0.6)
     ax.grid(axis="y", color="#eeeeee")
-    ax.set(xlabel="J minus the best J (± 1 standard error)", ylabel="γ in the model")
+    score = "log evidence" if table.J.equals(table.log_evidence) else "J"
+    ax.set(xlabel=f"{score} minus the best (± 1 standard error)", ylabel="γ in the model")
     ax.set_ylim(len(names) - 0.5, -0.5)
     return ax
 
@@ -155,5 +156,5 @@ def ridge(profile: pd.DataFrame, intervals: Mapping[str, pd.Series], ax: Axes) -
     for colour, (name, interval) in zip(PALETTE, intervals.items(), strict=False):
         ax.axvspan(*interval, color=colour, alpha=0.2, lw=0, label=f"{name}, 90% interval")
     ax.set(xlabel="b = (4ΔW)^¼", ylabel="log likelihood at the best V, τ and g")
-    ax.legend(loc="lower left")
+    ax.legend(loc="lower left", frameon=True, edgecolor="none", framealpha=0.9)
     return ax

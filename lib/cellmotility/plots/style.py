@@ -9,14 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY = PALETTE = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-)
+PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
+BLUE, ORANGE, GREEN, RED = PALETTE[:4]
 INK, GREY = "#222222", "#999999"
 LAG = "lag Δ (min)"
 
@@ -44,6 +38,14 @@ def panels(
     """A figure of equal panels, each `size` inches, and its axes as a flat array."""
     figure = plt.figure(figsize=(size[0] * columns, size[1] * rows + 0.25), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()  # type: ignore[call-overload]
+
+
+def wrapped(count: int, columns: int, size: tuple[float, float]) -> tuple[Figure, np.ndarray]:
+    """`count` panels, in as many rows of `columns` as they need."""
+    figure, axes = panels(-(-count // columns), columns, size)
+    for ax in axes[count:]:
+        ax.remove()
+    return figure, axes[:count]
 
 
 def log_axes(ax: Axes, which: str = "xy") -> None:

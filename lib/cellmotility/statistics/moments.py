@@ -57,7 +57,9 @@ def power_sums(tracks: Tracks, lags: int) -> np.ndarray:
     return sums
 
 
-def _fft_sums(positions: np.ndarray, frames: np.ndarray, lags: int) -> tuple[np.ndarray, np.ndarray]:
+def _fft_sums(
+    positions: np.ndarray, frames: np.ndarray, lags: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Σ|δr|² and the number of pairs for one track. A mask of the frames present handles gaps."""
     from scipy.fft import irfft, next_fast_len, rfft
 

@@ -70,8 +70,7 @@ def direction_autocorrelation(tracks: Tracks, max_lag: Time) -> pd.DataFrame:
     for lag in range(tracks.in_frames(max_lag) + 1):
         earlier, later = tracks.pairs(lag)
         products = pd.Series(centred[earlier] * centred[later])
-        sums[lag * tracks.frame_interval] = products.groupby(tracks.ids[owner[earlier]]).sum(
-            min_count=1
-        )
+        by_track = products.groupby(tracks.ids[owner[earlier]])
+        sums[lag * tracks.frame_interval] = by_track.sum(min_count=1)
     table = pd.DataFrame(sums).rename_axis(index="track", columns="lag")
     return table.div(table[0], axis=0).stack().rename("autocorrelation").reset_index()

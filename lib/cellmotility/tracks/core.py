@@ -1,6 +1,7 @@
 """`Tracks`: an immutable, ragged set of 2D or 3D tracks that knows its gaps."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -91,6 +92,20 @@ class Tracks(Result):
             **details,
         )
 
+    @classmethod
+    def join(cls, parts: Sequence["Tracks"], **details: Any) -> Self:
+        """Sets of one dimension and frame interval as one. By default IDs count from 0."""
+        counts = np.concatenate([part.point_counts for part in parts])
+        details.setdefault("ids", np.arange(len(counts)))
+        return cls(
+            np.concatenate([part.positions for part in parts]),
+            np.concatenate([part.frames for part in parts]),
+            np.r_[0, counts.cumsum()],
+            parts[0].frame_interval,
+            simulated=any(part.simulated for part in parts),
+            **details,
+        )
+
     def to_frame(self) -> pd.DataFrame:
         """A row a point: `track, frame, t, x, y[, z]`."""
         columns = {"track": self.ids[self.track_index], "frame": self.frames, "t": self.times}
@@ -132,12 +147,23 @@ class Tracks(Result):
         note = f"kept {keep.sum()} of {len(self)} tracks that last {shortest:g} min or more"
         return replace(self[keep], notes=(*self.notes, note))
 
+    def only_points(self, mask: np.ndarray) -> Self:
+        """The same tracks with fewer points. Each must keep one."""
+        rows = np.flatnonzero(mask)
+        offsets = np.searchsorted(rows, self.offsets)
+        return replace(
+            self, positions=self.positions[rows], frames=self.frames[rows], offsets=offsets
+        )
+
+    def in_plane(self) -> Self:
+        return replace(self, positions=np.ascontiguousarray(self.positions[:, :2]))
+
     def without_flat_z(self) -> Self:
         """2D tracks saved with a constant z are 2D, which matters wherever a formula holds d."""
         if self.dims == 3:
             z = self.positions[:, 2]
             if (z == np.repeat(z[self.offsets[:-1]], self.point_counts)).all():
-                return replace(self, positions=np.ascontiguousarray(self.positions[:, :2]))
+                return self.in_plane()
         return self
 
     @property

@@ -135,14 +135,9 @@ def _combine(parts: dict[str, Tracks], name: str, skipped: list[str]) -> Tracks:
         note if len(files) == len(parts) else f"{', '.join(files)}: {note}"
         for note, files in notes.items()
     ]
-    return Tracks(
-        np.concatenate([part.positions for part in tracks]),
-        np.concatenate([part.frames for part in tracks]),
-        np.r_[0, np.cumsum(np.concatenate([part.point_counts for part in tracks]))],
-        first.frame_interval,
-        np.array([f"{source}:{id}" for source, part in parts.items() for id in part.ids], object),
-        {label: np.array(v, object) for label, v in (labels | {"source": sources}).items()},
-        name,
-        any(part.simulated for part in tracks),
-        (*said, *([f"left out, as they hold no tracks: {', '.join(skipped)}"] if skipped else [])),
+    said += [f"left out, as they hold no tracks: {', '.join(skipped)}"] * bool(skipped)
+    ids = [f"{source}:{id}" for source, part in parts.items() for id in part.ids]
+    columns = {label: np.array(v, object) for label, v in (labels | {"source": sources}).items()}
+    return Tracks.join(
+        tracks, ids=np.array(ids, object), labels=columns, name=name, notes=tuple(said)
     )

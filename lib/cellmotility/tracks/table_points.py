@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cellmotility.tracks import formats, tables
+from cellmotility.tracks import formats, layout, tables
 from cellmotility.tracks.clock import Stated, read_clock, sort_order
 from cellmotility.tracks.core import AXES, MAX_FRAME
-from cellmotility.tracks.formats import OWN, PLAIN, Columns, Format, name_and_unit
-from cellmotility.tracks.points import NoTracksError, Points, code_of_each, natural_order
+from cellmotility.tracks.formats import OWN, PLAIN, Columns, Format
+from cellmotility.tracks.points import Points, code_of_each, natural_order
 from cellmotility.tracks.tables import Header, key
 from cellmotility.tracks.units import length_scale, time_scale
 
@@ -19,13 +19,12 @@ Cells = dict[str, pd.Series]
 
 _SUMMARIES = ["total", "sum", "mean", "average"]
 _NO_TRACK = [*tables.MISSING, "-", "-1", *_SUMMARIES]
-_CLOCKS = ("frame", "time", "order")
 
 
 def table_points(path: Path, sheet: str | None, columns: Columns, labels: Sequence[str]) -> Points:
-    header, form, found = _find_table(path, sheet, columns)
-    skip, units = _units(header, found)
-    named = _label_columns(header, form, found, labels)
+    header, form, found = layout.find_table(path, sheet, columns)
+    skip, units = layout.find_units(header, found)
+    named = layout.label_columns(header, form, found, labels)
     typed = ["unit", "track"] if form is OWN else ["unit"]
     text = [*named.values(), *(found[role] for role in typed if role in found)]
     table = header.read({*found.values(), *text}, text, skip)
@@ -44,7 +43,7 @@ def table_points(path: Path, sheet: str | None, columns: Columns, labels: Sequen
     cells = {role: table[position] for role, position in found.items()}
     axes = [axis for axis in AXES if axis in values]
     kept = {name: _label(table[position]) for name, position in named.items()}
-    clock = next(role for role in _CLOCKS if role in values)
+    clock = next(role for role in layout.CLOCKS if role in values)
     track, ids = _tell_apart(track, ids, values[clock], kept, labels, notes)
     if len(ids) == len(track) and (form not in (OWN, PLAIN) or len(track) < rows):
         raise ValueError(
@@ -75,66 +74,6 @@ def table_points(path: Path, sheet: str | None, columns: Columns, labels: Sequen
     return points
 
 
-def _find_table(
-    path: Path, sheet: str | None, columns: Columns
-) -> tuple[Header, Format, dict[str, int]]:
-    """The first header that has a track, a time and coordinates, and each role's column."""
-    fits: dict[str, tuple[Header, Format, dict[str, list[int]]]] = {}
-    nearest = None
-    for header in tables.headers(path, sheet, formats.SHEETS):
-        if header.sheet in fits:
-            continue
-        form, found = formats.recognise(header.cells, columns)
-        wanted = dict.fromkeys(["track", "x", "y", *filter(columns.get, columns)])
-        lacking = [repr(columns[r]) if columns.get(r) else r for r in wanted if r not in found]
-        lacking += [] if found.keys() & _CLOCKS else ["frame or time"]
-        final = not header.sheet or key(header.sheet) in formats.SHEETS
-        if not lacking:
-            fits[header.sheet] = header, form, found
-            if final:
-                break
-        rank = (form is formats.GENERIC, len(lacking))
-        if nearest is None or rank < nearest[0]:
-            nearest = rank, header, form, lacking, bool(found.keys() & {"x", "y"})
-    if len(fits) > 1:
-        raise ValueError(f"The sheets {', '.join(fits)} all hold tracks: choose one with sheet=.")
-    if not fits:
-        if nearest is None:
-            raise NoTracksError("No row names any columns, such as track, frame, x, y.")
-        _, header, form, lacking, has_coordinates = nearest
-        raise (ValueError if has_coordinates else NoTracksError)(
-            f"The file holds no tracks that can be read: this {form.name} table has no column for "
-            f"{', '.join(lacking)}. Row {header.row} has {', '.join(header.cells)[:200]!r}. "
-            f"{form.advice}"
-        )
-    ((header, form, found),) = fits.values()
-    if "frame" in found and len(found.get("time", ())) > 1:
-        del found["time"]
-    for role, positions in found.items():
-        if len(positions) > 1:
-            names = " and ".join(f"{i + 1} ({header.cells[i]!r})" for i in positions)
-            raise ValueError(
-                f"In row {header.row}, columns {names} could each be {role}. "
-                f'Rename one, or choose with columns={{"{role}": ...}}.'
-            )
-    return header, form, {role: positions[0] for role, positions in found.items()}
-
-
-def _units(header: Header, found: dict[str, int]) -> tuple[int, dict[str, str]]:
-    """How many more rows the header has (TrackMate's has three), and each role's unit."""
-    units = {role: name_and_unit(header.cells[position])[1] for role, position in found.items()}
-    skip = 0
-    for row in header.below:
-        below = {role: row[position] for role, position in found.items() if position < len(row)}
-        if any(map(tables.is_number, below.values())):
-            break
-        skip += 1
-        if below.get("x") and below.get("x") == below.get("y"):
-            bare = {role: cell.strip("()[] -") for role, cell in below.items()}
-            units |= {role: unit for role, unit in bare.items() if unit}
-    return skip, units
-
-
 def _unit_column(header: Header, cells: Cells) -> str:
     if "unit" not in cells:
         return ""
@@ -142,24 +81,6 @@ def _unit_column(header: Header, cells: Cells) -> str:
     if len({length_scale(unit) for unit in units}) > 1:
         raise header.error(cells["unit"], cells["unit"].eq(units[-1]).idxmax(), "is a second unit")
     return units[0] if units else ""
-
-
-def _label_columns(
-    header: Header, form: Format, found: dict[str, int], labels: Sequence[str]
-) -> dict[str, int]:
-    usual: Sequence[int] = range(len(header.cells))
-    if form is not OWN:
-        usual = formats.candidates(header.cells, formats.LABELS)
-    named = {
-        tables.unescape(header.cells[position]): position
-        for position in usual
-        if position not in found.values() and header.cells[position]
-    }
-    for label in labels:
-        if not (positions := formats.named(header.cells, label)):
-            raise ValueError(f"Row {header.row} has no column {label!r} to keep as a label.")
-        named = {name: i for name, i in named.items() if i != positions[0]} | {label: positions[0]}
-    return named
 
 
 def _label(cells: pd.Series) -> pd.Categorical:
@@ -208,7 +129,7 @@ def _keep_points(
     header: Header, form: Format, table: pd.DataFrame, found: dict[str, int], notes: list[str]
 ) -> tuple[pd.DataFrame, dict[str, np.ndarray], np.ndarray, np.ndarray]:
     """The rows that are tracked points, their numbers, and their tracks. The rest are counted."""
-    numeric = [role for role in (*AXES, *_CLOCKS) if role in found]
+    numeric = [role for role in (*AXES, *layout.CLOCKS) if role in found]
     if "frame" in found:  # then times only give the interval, and `_frames` sees to that
         numeric = [role for role in numeric if role != "time"]
     if "z" in found and table[found["z"]].isna().all():

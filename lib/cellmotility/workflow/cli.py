@@ -62,9 +62,10 @@ def _overrides(words: list[str]) -> dict[str, Any]:
         if flag != "-p" or len(pair) != 2:
             raise ValueError(f"Cannot read {' '.join([flag, *pair])!r}: expected -p NAME VALUE.")
         try:
-            values[pair[0]] = ast.literal_eval(pair[1])
+            value = ast.literal_eval(pair[1])
         except (ValueError, SyntaxError):
-            values[pair[0]] = pair[1]
+            value = pair[1]
+        values[pair[0]] = int(value) if isinstance(value, float) and value.is_integer() else value
     return values
 
 

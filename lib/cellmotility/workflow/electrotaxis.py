@@ -10,10 +10,17 @@ from cellmotility.inference.posterior import Posterior
 from cellmotility.models.electrotaxis import Study, corneal_study, fit
 from cellmotility.models.electrotaxis.corneal import REPLICATES
 from cellmotility.models.electrotaxis.fitting import parameter_names
+from cellmotility.plots.electrotaxis import steps_by_replicate
+from cellmotility.plots.posteriors import corner
+from cellmotility.plots.style import panels
+from cellmotility.results import stack
+from cellmotility.statistics.steps import direction_autocorrelation, step_length_densities
+from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.datasets import fetch
 from cellmotility.workflow.run import Run
 
 DATA_NAME = "corneal epithelial cells (Prescott et al. 2021)"
+SETTINGS = {"algorithm1": ("particles", "simulations", "final_steps"), "converged": ("tolerance",)}
 Fits = Mapping[tuple[str, str], Posterior]
 
 
@@ -28,10 +35,7 @@ def fits(
     run: Run, models: Iterable[str], data: Iterable[str] = REPLICATES, method: str = "algorithm1"
 ) -> Fits:
     """Posteriors by (data, model). Notebooks share them through the cache."""
-    settings = (
-        ("particles", "simulations", "final_steps") if method == "algorithm1" else ("tolerance",)
-    )
-    options = {name: run[name] for name in settings}
+    options = {name: run[name] for name in SETTINGS[method]}
     keys = [(each, model) for each in data for model in models]
     jobs = [
         partial(fit, study(run, each), model, method, run.seed, **options) for each, model in keys
@@ -62,10 +66,8 @@ def evidence_rows(fitted: Fits) -> pd.DataFrame:
 def posterior_quantities(fitted: Fits) -> dict[str, float]:
     """Means and sds, under their names in `data/published.csv`."""
     return {
-        f"posterior {statistic} of {row.parameter}, {row.model}, {row.data}": getattr(
-            row, statistic
-        )
-        for row in posterior_rows(fitted).itertuples()
+        f"posterior {statistic} of {row.parameter}, {row.model}, {row.data}": row[statistic]
+        for _, row in posterior_rows(fitted).iterrows()
         for statistic in ("mean", "sd")
     }
 
@@ -76,6 +78,30 @@ def table_quantities(table: pd.DataFrame, name: str) -> dict[str, float]:
     return {
         f"{name}, {fitted} posterior on {data}": value for (fitted, data), value in entries.items()
     }
+
+
+def save_steps(
+    run: Run, sets: Mapping[str, Tracks], name: str, cells: str, data: str
+) -> pd.DataFrame:
+    """Figs. S1 and S5, of two sets of tracks. Returns their autocorrelations."""
+    lengths = {title: step_length_densities(tracks) for title, tracks in sets.items()}
+    memory = {title: direction_autocorrelation(tracks, 60) for title, tracks in sets.items()}
+    figure, axes = panels(2, 2, (3.8, 2.7), sharex="row", sharey="row")
+    steps_by_replicate(lengths, memory, axes)
+    numbers = pd.concat([stack("set", lengths), stack("set", memory)])
+    caption = f"Step lengths (a, b) and memory of direction (c, d) of {cells}."
+    run.save_figure(figure, name, numbers, caption, data)
+    return pd.concat(memory.values())
+
+
+def save_corner(run: Run, posterior: Posterior, name: str, caption: str) -> None:
+    """Figs. S2 and S6."""
+    count = posterior.samples.shape[1]
+    figure, axes = panels(count, count, (2.2, 2))
+    corner(posterior.samples, axes)
+    correlations = posterior.samples.corr().add_prefix("correlation_")
+    numbers = posterior.to_frame().join(correlations, on="parameter")
+    run.save_figure(figure, name, numbers, caption, DATA_NAME)
 
 
 def published_samples(model: str) -> pd.DataFrame:

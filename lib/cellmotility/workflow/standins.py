@@ -6,15 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cellmotility.models.electrotaxis import PAPER_FIELD, Field, Parameters, Protocol, simulate
-from cellmotility.models.electrotaxis.recordings import Recording
+import cellmotility as cm
 from cellmotility.models.processes import autoregressive_walk
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.datasets import registry
-from cellmotility.workflow.experiment import Experiment
-
-# Round numbers, fitted to nothing.
-CORNEAL_TRUTH = Parameters(v=1.0, delta_w=0.05, D=0.05, gamma4=1.0)
 
 
 def stand_in(name: str) -> Tracks:
@@ -23,8 +18,10 @@ def stand_in(name: str) -> Tracks:
     if name.startswith("t_cells/"):
         tracks = _t_cells(seed)
     elif name.startswith("corneal/"):
-        protocol = Protocol(Field() if "Ctrl" in name else PAPER_FIELD)
-        tracks = simulate(CORNEAL_TRUTH, protocol, 27, seed=seed, convention="computed").tracks
+        model = cm.electrotaxis
+        truth = model.Parameters(v=1.0, delta_w=0.05, D=0.05, gamma4=1.0)  # fitted to nothing
+        protocol = model.Protocol(model.Field() if "Ctrl" in name else model.PAPER_FIELD)
+        tracks = model.simulate(truth, protocol, 27, seed=seed, convention="computed").tracks
     else:
         raise ValueError(f"There is no stand-in for {name}.")
     return replace(tracks, name=f"SIMULATED STAND-IN for {registry()[name]['title']}")
@@ -47,14 +44,3 @@ def _t_cells(seed: int) -> Tracks:
         table = walk.to_frame().assign(track=track)
         tables.append(table.assign(z=abs((table.z + 60 * rng.random()) % 60 - 30)))
     return Tracks.from_frame(pd.concat(tables), "3 min", simulated=True)
-
-
-def simulated_experiment() -> Experiment:
-    """Cells with a polarity bias alone: a control, and two doses of an oblique field."""
-    truth, recordings = Parameters(v=2, delta_w=0.5, D=0.08, gamma4=1), []
-    for seed, dose in enumerate([0, 0.5, 1]):
-        field = Field.of({20: (0.6 * dose, 0.8 * dose)} if dose else {})
-        tracks = simulate(truth, Protocol(field, 40, 2, settled=True), 60, seed=seed).tracks
-        name = f"simulated cells at {200 * dose:g} mV/mm"
-        recordings.append(Recording(name, replace(tracks, name=name), field))
-    return Experiment(tuple(recordings), True, 1, Protocol(PAPER_FIELD, settled=True))

@@ -3,7 +3,7 @@ import pytest
 
 import cellmotility as cm
 from cellmotility.tracks.datasets import DataUnavailableError
-from cellmotility.workflow.reports import measures, samples
+from cellmotility.workflow.reports import examples, measures
 from cellmotility.workflow.reports.samples import check_design, pool, read_samples
 
 HEAD = "file,condition,replicate,frame_interval\n"
@@ -97,5 +97,5 @@ def test_with_no_network_the_examples_say_that_they_are_simulated(monkeypatch):
     def offline(name):
         raise DataUnavailableError(name)
 
-    monkeypatch.setattr(samples, "load_dataset", offline)
-    assert pool(samples.example_samples()).simulated
+    monkeypatch.setattr(examples, "load_dataset", offline)
+    assert pool(examples.example_samples()).simulated

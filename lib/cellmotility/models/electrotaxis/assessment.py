@@ -65,10 +65,8 @@ def predictive_check(
             ("sd", assay.summaries.std(), sds),
         ]:
             centre, spread = copies.mean(axis=0), copies.std(axis=0)
-            table = (
-                observed.rename("observed").reset_index().assign(predicted=centre, spread=spread)
-            )
-            tables.append(table.assign(assay=assay.name, statistic=name))
+            table = observed.reset_index(name="observed").assign(assay=assay.name, statistic=name)
+            tables.append(table.assign(predicted=centre, spread=spread))
             scores.append(np.abs(copies - centre) / spread)
     table = pd.concat(tables, ignore_index=True)
     table["z"] = (table.observed - table.predicted) / table.spread
@@ -133,14 +131,11 @@ def forecast(ranking: Ranking, protocol: Protocol, seed: int = 0, draws: int = 1
     rng, table, paths = np.random.default_rng(seed), ranking.to_frame(), []
     for model in rng.choice(table.model, draws, p=table.probability):
         posterior = ranking.posteriors[model]
-        sample, convention = (
-            posterior.samples.sample(random_state=rng),
-            posterior.settings["convention"],
-        )
+        sample = posterior.samples.sample(random_state=rng)
+        convention = posterior.settings["convention"]
         tracks = simulate(sample, protocol, 2048, seed=seed, convention=convention).tracks
-        paths.append(
-            tracks.positions.reshape(len(tracks), -1, 2).mean(axis=0) @ protocol.field.axis
-        )
+        positions = tracks.positions.reshape(len(tracks), -1, 2)
+        paths.append(positions.mean(axis=0) @ protocol.field.axis)
     low, high = np.quantile(paths, [0.025, 0.975], axis=0)
     times = np.arange(protocol.frames + 1) * protocol.frame_interval
     return pd.DataFrame({"t": times, "mean": np.mean(paths, axis=0), "low": low, "high": high})

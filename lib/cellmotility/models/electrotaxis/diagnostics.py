@@ -31,15 +31,11 @@ def chain_drift(
     A move that left the posterior invariant would keep that mean where it began.
     """
     rng, model = np.random.default_rng(seed), start.settings["model"]
-    samples, target = (
-        start.samples[parameter_names(model)],
-        direct_target(study, model, simulations),
-    )
+    samples = start.samples[parameter_names(model)]
+    target = direct_target(study, model, simulations)
     points, unused = samples.sample(chains, random_state=seed).to_numpy(), np.zeros(chains)
-    particles, speeds = (
-        Particles(points, unused, unused, 1.0, samples.cov().to_numpy()),
-        [points[:, 0]],
-    )
+    particles = Particles(points, unused, unused, 1.0, samples.cov().to_numpy())
+    speeds = [points[:, 0]]
     for _ in progress(range(steps), f"chains at n = {simulations}"):
         particles, _ = resimulating_walk(particles, target, rng)
         speeds.append(particles.points[:, 0])

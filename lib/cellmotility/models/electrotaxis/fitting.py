@@ -150,24 +150,20 @@ class Ranking(Result):
     def mechanisms(self) -> pd.Series:
         """The probability that each γ is not zero: the sum over the models that have it."""
         table = self.to_frame()
-        return pd.Series(
-            {
-                f"{name} (γ{digit})": table.probability[table.model.str.contains(digit)].sum()
-                for digit, name in MECHANISMS.items()
-            },
-            name="probability",
-        ).rename_axis("mechanism")
+        chances = {
+            f"{name} (γ{digit})": table.probability[table.model.str.contains(digit)].sum()
+            for digit, name in MECHANISMS.items()
+        }
+        return pd.Series(chances, name="probability").rename_axis("mechanism")
 
     def describe(self) -> dict[str, str]:
-        return (
-            {
-                row.model: f"probability {row.probability:.3f}, "
-                f"log evidence {row.log_evidence:.1f} ± {row.standard_error:.1f}"
-                for row in self.to_frame().head().itertuples()
-            }
-            | dict.fromkeys(self.failed, "did not converge")
-            | dict.fromkeys(self.ruled_out, "ruled out unconverged")
-        )
+        facts = {
+            row.model: f"probability {row.probability:.3f}, "
+            f"log evidence {row.log_evidence:.1f} ± {row.standard_error:.1f}"
+            for row in self.to_frame().head().itertuples()
+        }
+        facts |= dict.fromkeys(self.failed, "did not converge")
+        return facts | dict.fromkeys(self.ruled_out, "ruled out unconverged")
 
 
 def compare_models(
@@ -184,7 +180,9 @@ def compare_models(
     """
     models = list(models)
     queue = sorted(models, key=len, reverse=True)  # the largest first, so that cores end together
-    finished = dict(run_jobs([partial(_attempt, study, m, options) for m in queue], client, "models"))
+    finished = dict(
+        run_jobs([partial(_attempt, study, m, options) for m in queue], client, "models")
+    )
     results = {model: finished[queue.index(model)] for model in models}
     posteriors = {model: each for model, each in results.items() if isinstance(each, Posterior)}
     errors = {model: each for model, each in results.items() if isinstance(each, ConvergenceError)}

@@ -74,9 +74,8 @@ def _mix(z: uint64) -> uint64:
 def _workspace() -> tuple[np.ndarray, np.ndarray]:
     """A block's generator words and its state, each starting on a cache line."""
     words, state = np.empty(2 * LANES + 16, np.uint32), np.empty(STATE + 16, np.float32)
-    return words[-np.int64(words.ctypes.data) % 64 // 4 :], state[
-        -np.int64(state.ctypes.data) % 64 // 4 :
-    ]
+    skip_words, skip_state = -np.int64(words.ctypes.data) % 64, -np.int64(state.ctypes.data) % 64
+    return words[skip_words // 4 :], state[skip_state // 4 :]
 
 
 @_compiled
@@ -127,11 +126,8 @@ def step_rate(theta: np.ndarray, setup: Setup) -> float:
     field = 0.0
     for segment in setup.segments:
         field = max(field, math.hypot(segment[1], segment[2]))
-    well, variance, push = (
-        4 * theta[2] * theta[1],
-        setup.noise * theta[2],
-        theta[2] * theta[6] * field,
-    )
+    _, delta_w, D, _, _, _, gamma4 = theta
+    well, variance, push = 4 * D * delta_w, setup.noise * D, D * gamma4 * field
     pushed = (well * push**2) ** (1 / 3)  # the relaxation rate of a polarity that the field holds
     peclet = math.sqrt(push**2 / (variance * pushed + 1e-30))
     return setup.refine * math.sqrt(
@@ -199,13 +195,8 @@ def _speed_bias(x: f32, y: f32, ux: f32, uy: f32) -> f32:
 def _steps(words: np.ndarray, state: np.ndarray, plan: np.ndarray, j: int, lopsided: bool) -> None:
     """Carry the polarity through segment j (Eq. 3d), and add the displacement (Eqs. 3a to 3c)."""
     kept, grown, kick, push_x, push_y = plan[j, 1], plan[j, 2], plan[j, 3], plan[j, 4], plan[j, 5]
-    gain, bias_x, bias_y, drift_x, drift_y = (
-        plan[j, 6],
-        plan[j, 7],
-        plan[j, 8],
-        plan[j, 9],
-        plan[j, 10],
-    )
+    gain, bias_x, bias_y = plan[j, 6], plan[j, 7], plan[j, 8]
+    drift_x, drift_y = plan[j, 9], plan[j, 10]
     for _ in range(int(plan[j, 0])):
         draw(words, state)
         for i in range(LANES):
@@ -220,10 +211,8 @@ def _steps(words: np.ndarray, state: np.ndarray, plan: np.ndarray, j: int, lopsi
             area_x, area_y = kick * state[UX + i], kick * state[UY + i]
             step_x, step_y = gain * (x0 + x + area_x), gain * (y0 + y + area_y)
             if lopsided:
-                before, after = (
-                    _speed_bias(x0, y0, bias_x, bias_y),
-                    _speed_bias(x, y, bias_x, bias_y),
-                )
+                before = _speed_bias(x0, y0, bias_x, bias_y)
+                after = _speed_bias(x, y, bias_x, bias_y)
                 # A bridge across the polarity turns it, and so changes the speed too.
                 turn = (x * area_y - y * area_x) / (x * x + y * y + f32(1e-12))
                 turn *= _speed_bias(-y, x, bias_x, bias_y)
@@ -328,9 +317,8 @@ def moments(
             _accumulate(block, cells - first_cell, origin, mean, covariance)
         for a in range(size):
             for b in range(a + 1):
-                covariance[a, b] = covariance[b, a] = (
-                    covariance[a, b] - mean[a] * mean[b] / cells
-                ) / cells
+                centred = covariance[a, b] - mean[a] * mean[b] / cells
+                covariance[a, b] = covariance[b, a] = centred / cells
         for a in range(size):
             mean[a] = origin[a] + mean[a] / cells
     return means, covariances

@@ -98,6 +98,10 @@ class Field:
     def opposite(self) -> "Field":
         return Field(tuple((time, -x, -y) for time, x, y in self.switches))
 
+    def switch_frames(self, frame_interval: float) -> np.ndarray:
+        """When it switches, in frames. A switch that all but meets a frame is on it."""
+        return np.round([time / frame_interval for time, _, _ in self.switches], 6)
+
     def at(self, times: np.ndarray | float) -> np.ndarray:
         table = np.array([(-np.inf, 0, 0), *self.switches])
         return table[np.searchsorted(table[:, 0], times, side="right") - 1, 1:]
@@ -126,7 +130,7 @@ class Protocol:
         """The kernel's form of this protocol, with time cut at every frame and every switch."""
         noise, initial_sd = convention_values(convention)
         frames = np.arange(self.frames + 1.0)
-        switches = np.round([row[0] / self.frame_interval for row in self.field.switches], 6)
+        switches = self.field.switch_frames(self.frame_interval)
         ends = np.union1d(frames, switches[switches < self.frames])
         lengths = np.diff(ends, prepend=ends[0]) * self.frame_interval
         field = self.field.at(ends * self.frame_interval - lengths / 2)

@@ -14,9 +14,14 @@ from cellmotility.models.electrotaxis.stationary import typical_polarity
 from cellmotility.models.electrotaxis.study import Likelihood, Study
 
 
+def ridge_position(delta_w: pd.Series) -> pd.Series:
+    """b = (4ΔW)^¼."""
+    return (4 * delta_w) ** 0.25
+
+
 def with_scaled(samples: pd.DataFrame) -> pd.DataFrame:
-    """Add the speed V = v/b, the rate τ = D b² and the bias g = γ4/b, where b = (4ΔW)^¼."""
-    b = (4 * samples.delta_w) ** 0.25
+    """Add the speed V = v/b, the rate τ = D b² and the bias g = γ4/b."""
+    b = ridge_position(samples.delta_w)
     scaled = samples.assign(V=samples.v / b, tau=samples.D * b**2)
     return scaled.assign(g=samples.gamma4 / b) if "gamma4" in samples else scaled
 
@@ -44,10 +49,10 @@ def how_determined(samples: pd.DataFrame, upper: pd.Series) -> dict[str, str]:
             status[name] = f"leans on the prior's upper bound on {' and '.join(bounds)}"
         elif values.quantile(0.05) < 0.2 * values.median():
             status[name] = "upper limit only: leans on the bound at zero"
+        elif values.std() < 0.2 * values.mean():
+            status[name] = "determined"
         else:
-            status[name] = (
-                "determined" if values.std() < 0.2 * values.mean() else "weakly determined"
-            )
+            status[name] = "weakly determined"
     return status
 
 
@@ -76,7 +81,7 @@ class NaturalProblem:
     def coordinates(self, parameters: np.ndarray) -> np.ndarray:
         points = parameters * self._factors(parameters)
         points[:, [0, 2]] = np.log(points[:, [0, 2]])
-        points[:, 1] = (4 * points[:, 1]) ** 0.25
+        points[:, 1] = ridge_position(points[:, 1])
         return points
 
     def parameters(self, points: np.ndarray) -> np.ndarray:

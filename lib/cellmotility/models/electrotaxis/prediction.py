@@ -7,9 +7,10 @@ import pandas as pd
 
 from cellmotility.inference.posterior import Posterior
 from cellmotility.inference.synthetic import Sample, synthetic_log_likelihood
-from cellmotility.models.electrotaxis.model import Convention, Field, Parameters, Protocol, simulate
+from cellmotility.models.electrotaxis.model import Field, Parameters, Protocol, simulate
 from cellmotility.models.electrotaxis.study import Study
 from cellmotility.models.electrotaxis.summaries import summarise
+from cellmotility.statistics.steps import single_steps
 from cellmotility.tracks.core import Tracks
 
 
@@ -18,13 +19,11 @@ def predict(
 ) -> dict[str, pd.DataFrame]:
     """For each assay, the summaries of `cells` simulated tracks for every posterior sample."""
     rng = np.random.default_rng(seed)
-    return {
-        assay.name: summarise(
-            simulate(samples, assay.protocol, cells, seed=rng, convention=study.convention).tracks,
-            assay.windows,
-        )
-        for assay in study.assays
-    }
+    predicted = {}
+    for assay in study.assays:
+        run = simulate(samples, assay.protocol, cells, seed=rng, convention=study.convention)
+        predicted[assay.name] = summarise(run.tracks, assay.windows)
+    return predicted
 
 
 def predictive_log_likelihood(predicted: Mapping[str, pd.DataFrame], study: Study) -> float:
@@ -51,9 +50,8 @@ def cross_validate(
 def predict_tracks(posterior: Posterior, protocol: Protocol, cells: int, seed: int = 0) -> Tracks:
     """Simulated tracks, each from a posterior sample of its own."""
     samples = posterior.samples.sample(cells, replace=True, random_state=seed)
-    return simulate(
-        samples, protocol, seed=seed, convention=posterior.settings["convention"]
-    ).tracks
+    convention = posterior.settings["convention"]
+    return simulate(samples, protocol, seed=seed, convention=convention).tracks
 
 
 def mean_path(tracks: Tracks, axis: tuple[float, float] = (1.0, 0.0)) -> pd.DataFrame:
@@ -61,9 +59,9 @@ def mean_path(tracks: Tracks, axis: tuple[float, float] = (1.0, 0.0)) -> pd.Data
 
     `low` and `high` are 1.96 standard errors either side, with the track as the unit.
     """
-    starts, _ = tracks.pairs(1)
-    steps, owner = tracks.displacements()
-    along = pd.Series(steps[:, :2] @ axis, [owner, tracks.frames[starts] + 1]).unstack()
+    rows, steps = single_steps(tracks)
+    index = [tracks.track_index[rows], tracks.frames[rows] + 1]
+    along = pd.Series(steps[:, :2] @ axis, index).unstack()
     shares = ((along - along.mean()) / along.count()).fillna(0).cumsum(axis=1)
     mean, margin = along.mean().cumsum(), 1.96 * np.sqrt((shares**2).sum())
     path = pd.DataFrame({"mean": mean, "low": mean - margin, "high": mean + margin})
@@ -71,12 +69,10 @@ def mean_path(tracks: Tracks, axis: tuple[float, float] = (1.0, 0.0)) -> pd.Data
     return path.sort_index().assign(t=lambda rows: rows.index * tracks.frame_interval)[["t", *path]]
 
 
-def velocity_law(
-    parameters: Parameters, seed: int = 0, convention: Convention = "printed", cells: int = 100_000
-) -> pd.DataFrame:
+def velocity_law(parameters: Parameters, seed: int = 0, cells: int = 100_000) -> pd.DataFrame:
     """The simulated density of the velocity (µm/min), long after a unit field along x came on."""
     protocol = Protocol(Field.of({-5 / parameters.D: (1, 0)}), frames=1, frame_interval=0.02)
-    tracks = simulate(parameters, protocol, cells, seed=seed, convention=convention).tracks
+    tracks = simulate(parameters, protocol, cells, seed=seed).tracks
     velocities = tracks.displacements()[0] / protocol.frame_interval
     edges = np.linspace(-3.2, 3.2, 41) * parameters.v
     values, _ = np.histogramdd(velocities, [edges, edges], density=True)

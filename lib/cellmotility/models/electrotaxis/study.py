@@ -133,12 +133,8 @@ class Likelihood:
         return self.of_rows(rows, draw_seeds(len(rows), seed))
 
     def of_rows(self, rows: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-        total = np.zeros(len(rows))
-        for sample, moments in zip(
-            self.samples, self.moments(rows, seeds, self.simulations), strict=True
-        ):
-            total += synthetic_log_likelihood(sample, *moments)
-        return total
+        pairs = zip(self.samples, self.moments(rows, seeds, self.simulations), strict=True)
+        return np.asarray(sum(synthetic_log_likelihood(sample, *each) for sample, each in pairs))
 
     def moments(
         self, rows: np.ndarray, seeds: np.ndarray, cells: int
@@ -147,7 +143,7 @@ class Likelihood:
         together = len(rows) // len(seeds)
         share = max(1, _TASK_CELLS // (cells * together))
 
-        def simulate(start: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        def simulate(start: int) -> list[tuple[np.ndarray, ...]]:
             own_rows = rows[start * together : (start + share) * together]
             return [
                 kernel.moments(own_rows, seeds[start : start + share] + np.uint64(k), cells, setup)
@@ -159,16 +155,8 @@ class Likelihood:
         else:
             parts = map_threads(simulate, range(0, len(seeds), share))
             runs = [
-                (
-                    np.concatenate([part[0] for part in run]),
-                    np.concatenate([part[1] for part in run]),
-                )
+                tuple(map(np.concatenate, zip(*run, strict=True)))
                 for run in zip(*parts, strict=True)
             ]
-        return [
-            (
-                np.ascontiguousarray(runs[run][0][:, cut]),
-                np.ascontiguousarray(runs[run][1][:, cut, cut]),
-            )
-            for run, cut in self._cuts
-        ]
+        cuts = [(runs[run][0][:, cut], runs[run][1][:, cut, cut]) for run, cut in self._cuts]
+        return [(np.ascontiguousarray(means), np.ascontiguousarray(each)) for means, each in cuts]

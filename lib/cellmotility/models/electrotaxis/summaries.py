@@ -1,7 +1,6 @@
 """The four summaries of a track over a window of time (Eq. S5), all in µm."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -33,10 +32,13 @@ def check_windows(windows: Sequence[Window]) -> None:
         raise ValueError("A window needs two steps or more, to have an sd of step lengths.")
 
 
+def _inside(tracks: Tracks, window: Window) -> np.ndarray:
+    return (tracks.frames >= window.first) & (tracks.frames <= window.last)
+
+
 def complete(tracks: Tracks, window: Window) -> np.ndarray:
     """Which tracks have every frame of the window."""
-    inside = (tracks.frames >= window.first) & (tracks.frames <= window.last)
-    counts = np.bincount(tracks.track_index[inside], minlength=len(tracks))
+    counts = np.bincount(tracks.track_index[_inside(tracks, window)], minlength=len(tracks))
     return counts == window.last - window.first + 1
 
 
@@ -47,11 +49,7 @@ def within(tracks: Tracks, window: Window) -> Tracks:
             f"Track {tracks.ids[whole.argmin()]} does not have every frame from "
             f"{window.first} to {window.last}: the window passes its end, or a gap."
         )
-    inside = (tracks.frames >= window.first) & (tracks.frames <= window.last)
-    offsets = np.arange(len(tracks) + 1) * (window.last - window.first + 1)
-    return replace(
-        tracks, positions=tracks.positions[inside], frames=tracks.frames[inside], offsets=offsets
-    )
+    return tracks.only_points(_inside(tracks, window))
 
 
 def summarise(tracks: Tracks, windows: Sequence[Window]) -> pd.DataFrame:

@@ -63,14 +63,8 @@ def coarse_grain(tracks: Tracks, radius: float) -> Runs:
     if not 0 <= radius < math.inf:
         raise ValueError(f"The radius R must be 0 µm or more, not {radius}.")
     tracks = tracks.without_flat_z()
-    kept = np.flatnonzero(_corners(tracks.positions, tracks.offsets, float(radius)))
-    corners = replace(
-        tracks,
-        positions=tracks.positions[kept],
-        frames=tracks.frames[kept],
-        offsets=np.searchsorted(kept, tracks.offsets),
-        name=f"{tracks.name}, coarse-grained",
-    )
+    corners = tracks.only_points(_corners(tracks.positions, tracks.offsets, float(radius)))
+    corners = replace(corners, name=f"{tracks.name}, coarse-grained")
     rows, moves, waits = links(corners)
     length, time = norms(moves), waits * tracks.frame_interval
     owner, turn = corners.track_index[rows], turns(rows, moves, length)

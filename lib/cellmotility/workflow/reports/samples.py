@@ -10,7 +10,6 @@ import pandas as pd
 
 from cellmotility.statistics.quality import check_quality
 from cellmotility.tracks.core import Tracks
-from cellmotility.tracks.datasets import DataUnavailableError, load_dataset
 from cellmotility.tracks.formats import Columns
 from cellmotility.tracks.reading import read_tracks
 from cellmotility.tracks.tables import File, headers, is_number, key, read_table
@@ -156,34 +155,11 @@ def pool(samples: list[Sample]) -> Tracks:
         tracks = sample.tracks
         since = tracks.frames - tracks.frames[tracks.offsets[tracks.track_index]]
         frames, rest = np.divmod(since, round(interval / tracks.frame_interval))
-        kept = rest == 0
-        parts.append((tracks.positions[kept], frames[kept], np.bincount(tracks.track_index[kept])))
-    positions, frames, counts = map(np.concatenate, zip(*parts, strict=True))
+        parts.append(replace(tracks, frames=frames, frame_interval=interval).only_points(rest == 0))
     sizes = [len(sample.tracks) for sample in samples]
     labels = {
         name: np.repeat(np.array([getattr(sample, name) for sample in samples], object), sizes)
         for name in REQUIRED
     }
     labels["track"] = np.concatenate([sample.tracks.ids.astype(object) for sample in samples])
-    offsets, simulated = np.r_[0, counts.cumsum()], any(each.tracks.simulated for each in samples)
-    ids, name = np.arange(len(counts)), f"{len(samples)} files"
-    return Tracks(positions, frames, offsets, interval, ids, labels, name, simulated)
-
-
-def example_tracks(name: str) -> Tracks:
-    """A measured data set or, where it cannot be had, simulated tracks that say so."""
-    try:
-        return load_dataset(name)
-    except DataUnavailableError:
-        from cellmotility.workflow.standins import stand_in
-
-        return stand_in(name)
-
-
-def example_samples() -> list[Sample]:
-    samples = []
-    for prefix, condition in ("Ctrl", "no field"), ("200mV", "200 mV/mm"):
-        for replicate in "12":
-            tracks = example_tracks(f"corneal/{prefix}-{replicate}")
-            samples.append(Sample(f"{prefix}-{replicate}.csv", condition, replicate, tracks))
-    return samples
+    return Tracks.join(parts, labels=labels, name=f"{len(samples)} files")

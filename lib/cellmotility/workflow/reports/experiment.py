@@ -10,8 +10,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from cellmotility.models.electrotaxis import Field, Protocol
-from cellmotility.models.electrotaxis.recordings import Recording
+from cellmotility.models.electrotaxis import PAPER_FIELD, Field, Parameters, Protocol, simulate
+from cellmotility.models.electrotaxis.windows import Recording
 from cellmotility.tracks.reading import read_tracks
 from cellmotility.tracks.units import minutes
 
@@ -87,6 +87,17 @@ def read_experiment(path: str | Path) -> Experiment:
         width,
         replace(new_protocol or _reversal(recordings), settled=settled),
     )
+
+
+def simulated_experiment() -> Experiment:
+    """Cells with a polarity bias alone: a control, and two doses of an oblique field."""
+    truth, recordings = Parameters(v=2, delta_w=0.5, D=0.08, gamma4=1), []
+    for seed, dose in enumerate([0, 0.5, 1]):
+        field = Field.of({20: (0.6 * dose, 0.8 * dose)} if dose else {})
+        tracks = simulate(truth, Protocol(field, 40, 2, settled=True), 60, seed=seed).tracks
+        name = f"simulated cells at {200 * dose:g} mV/mm"
+        recordings.append(Recording(name, replace(tracks, name=name), field))
+    return Experiment(tuple(recordings), True, 1, Protocol(PAPER_FIELD, settled=True))
 
 
 @dataclass(frozen=True)

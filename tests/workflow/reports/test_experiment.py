@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cellmotility.workflow.experiment import read_experiment
+from cellmotility.workflow.reports.experiment import read_experiment
 
 GOOD = """\
 frame_interval = "30 s"

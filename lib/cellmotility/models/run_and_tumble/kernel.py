@@ -1,0 +1,67 @@
+"""The compiled run-and-tumble simulator."""
+
+import math
+
+import numpy as np
+from numba import njit, uint64
+
+
+@njit(cache=True, nogil=True)
+def walk(
+    seeds: np.ndarray, means: np.ndarray, laws: tuple[np.ndarray, ...], tracks: np.ndarray
+) -> None:
+    for cell in range(len(tracks)):
+        _walk(seeds[cell], means[cell], laws, tracks[cell])
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _uniform(state: np.ndarray) -> float:
+    """SplitMix64. Making a numpy generator for each cell would take longer than its walk."""
+    state[0] += uint64(0x9E3779B97F4A7C15)
+    z = (state[0] ^ (state[0] >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> uint64(27))) * uint64(0x94D049BB133111EB)
+    return ((z ^ (z >> uint64(31))) >> uint64(11)) * 2.0**-53
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _walk(
+    seed: np.uint64, means: np.ndarray, laws: tuple[np.ndarray, ...], track: np.ndarray
+) -> None:
+    """Fill one cell's `track`, with times in frames (Eq. 11).
+
+    The heading and two vectors across it turn together, so no Gram–Schmidt step can degenerate.
+    """
+    lengths, times, turns = laws
+    dims, state = track.shape[1], np.full(1, seed)
+    basis, position = np.zeros((3, 3)), np.zeros(3)
+    basis[0, 0] = basis[1, 1] = basis[2, 2] = 1.0
+    turn = (
+        math.acos(1 - 2 * _uniform(state)) if dims == 3 else math.pi * _uniform(state)
+    )  # isotropic
+    now, frame = 0.0, 0
+    while frame < len(track):
+        # A point in the unit disc gives a uniform azimuth, at twice its angle, with no sine.
+        x = y = 1.0
+        while not 0 < x * x + y * y < 1:
+            x, y = 2 * _uniform(state) - 1, _uniform(state)
+        cos_phi, sin_phi = (x * x - y * y) / (x * x + y * y), 2 * x * y / (x * x + y * y)
+        if dims == 2:
+            cos_phi, sin_phi = math.copysign(1.0, x), 0.0
+        cos_turn, sin_turn = math.cos(turn), math.sin(turn)
+        for axis in range(3):
+            heading, e1, e2 = basis[0, axis], basis[1, axis], basis[2, axis]
+            across = cos_phi * e1 + sin_phi * e2
+            basis[0, axis] = cos_turn * heading + sin_turn * across
+            basis[1, axis] = cos_turn * across - sin_turn * heading
+            basis[2, axis] = cos_phi * e2 - sin_phi * e1
+        length = means[0] * lengths[int(_uniform(state) * len(lengths))]
+        time = means[1] * times[int(_uniform(state) * len(times))]
+        turn = means[2] * turns[int(_uniform(state) * len(turns))]
+        speed = length / time
+        while frame < len(track) and frame < now + time:
+            for axis in range(dims):
+                track[frame, axis] = position[axis] + speed * (frame - now) * basis[0, axis]
+            frame += 1
+        for axis in range(3):
+            position[axis] += length * basis[0, axis]
+        now += time
