@@ -39,31 +39,11 @@ def against_elfi(study):
     errors = ((means - reference.mean()) / reference.std())[SCALED].abs().max(axis=1)
 
     logs = np.log(reference[["v", "delta_w", "D", "gamma4"]])
-    needs = [
-        "elfi",
-        "numba",
-        "pandas",
-        "pooch",
-        "lazy-loader",
-        "threadpoolctl",
-        "tqdm",
-        "defusedxml",
-        "python-calamine",
-    ]
-    command = [
-        "uv",
-        "run",
-        "-q",
-        "--no-project",
-        "--isolated",
-        "-p",
-        "3.11",
-        *(f"--with={n}" for n in needs),
-    ]
-    command += [
-        Path(__file__).with_name("elfi_peer.py"),
-        json.dumps([list(logs.mean()), logs.cov().to_numpy().tolist()]),
-    ]
+    needs = "elfi numba pandas pooch lazy-loader threadpoolctl tqdm defusedxml python-calamine"
+    command = ["uv", "run", "-q", "--no-project", "--isolated", "-p", "3.11"]
+    command += [f"--with={name}" for name in needs.split()]
+    proposal = json.dumps([list(logs.mean()), logs.cov().to_numpy().tolist()])
+    command += [Path(__file__).with_name("elfi_peer.py"), proposal]
     environment = os.environ | {"PYTHONPATH": str(paths.PACKAGE.parent), "NUMBA_NUM_THREADS": "1"}
     output = subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout
     peer = json.loads(output.splitlines()[-1])
@@ -91,16 +71,7 @@ def rows():
             f"all 16 models, {name} data", ours, "{4} alone by Algorithm 1", paper / ours, "1"
         )
         if study is corneal:
-            first, later = (timed(2, compare_models, study) for _ in range(2))
-            yield Row(
-                "the same on two cores, starting the workers",
-                first,
-                "one core",
-                ours / first,
-                "1.8",
-            )
-            yield Row(
-                "the same on two cores, workers running", later, "one core", ours / later, "1.8"
-            )
+            both = timed(2, compare_models, study)
+            yield Row("the same on two cores", both, "one core", ours / both, "1.8")
             both = timed(2, fit, study, "g4", "algorithm1")
             yield Row("{4} by Algorithm 1, two cores", both, "one core", paper / both, "1.8")

@@ -79,6 +79,9 @@ def rows():
         sizes = [calls(*size, folder) for size in [(200, 100), (2000, 100), (200, 1000)]]
         untimed = set(cm.__all__) - {call.func.__name__ for call in sizes[0]}
         assert untimed == {"Posterior", "Tracks", "electrotaxis", "load_dataset"}, untimed
+        command = [sys.executable, "-c", FIRST_CALL, folder / "call"]
+        (folder / "call").write_bytes(pickle.dumps(sizes[0][-2]))
+        launch(*command, compiled=folder / "unused")  # Python's own bytecode is not counted
         for small, *large in zip(*sizes, strict=True):
             name = small.func.__name__
             with cores(1):
@@ -88,6 +91,5 @@ def rows():
                     for call in large
                 ]
             (folder / "call").write_bytes(pickle.dumps(small))
-            command = [sys.executable, "-c", FIRST_CALL, folder / "call"]
             ever, later = (launch(*command, compiled=folder / name)[0] for _ in range(2))
             yield f"`{name}`", duration(time), *growth, duration(later), duration(ever)

@@ -4,17 +4,28 @@ import os
 import sys
 import types
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from harness import Row, cores, seconds
+from harness import Row, cores, race, seconds
 from numba import njit
+from scipy.integrate import quad
 
 from cellmotility.inference.synthetic import Sample, synthetic_log_likelihood
-from cellmotility.models.electrotaxis import Likelihood, Parameters, kernel, study
+from cellmotility.models.electrotaxis import (
+    Likelihood,
+    Parameters,
+    Window,
+    kernel,
+    polarisation,
+    simulate,
+    study,
+    summarise,
+)
 from cellmotility.models.electrotaxis.model import as_table
 from electrotaxis_validation import simulated_study
 
@@ -114,7 +125,63 @@ def pinned():
             os.sched_setaffinity(int(thread.name), allowed)
 
 
+def plain_tracks(rng, cells, frames=60, dt=2.5):
+    """Heun in numpy, over all cells at once."""
+    p, steps = 0.1 * rng.standard_normal((2, cells)), np.zeros((frames, 2, cells))
+
+    def drift(p):
+        return -4 * THETA.D * THETA.delta_w * ((p * p).sum(0) - 1) * p
+
+    for step in steps:
+        for _ in range(2):
+            kick, slope = np.sqrt(THETA.D * dt) * rng.standard_normal(p.shape), drift(p)
+            new = p + (slope + drift(p + slope * dt + kick)) * dt / 2 + kick
+            step += THETA.v * (p + new) * dt / 2
+            p = new
+    return steps.cumsum(axis=0)
+
+
+def plain_polarisation(delta_w, D):
+    def rho(r):
+        return r * np.exp(-delta_w * (r * r - 1) ** 2)
+
+    a = 3**-0.5
+    below, above = quad(rho, 0, a)[0], quad(rho, a, np.inf)[0]
+    up = quad(lambda r: quad(rho, 0, r)[0] / rho(r), 0, a)[0] / D
+    down = quad(lambda r: quad(rho, r, np.inf)[0] / rho(r), a, 1)[0] / D
+    return above / (above + below), up, down
+
+
+def model_rows():
+    rng = np.random.default_rng(0)
+    ours = partial(simulate, THETA, cells=5000, convention="computed")
+    yield race(
+        "simulating 5000 tracks", ours, "Heun in numpy", lambda: plain_tracks(rng, 5000), "2"
+    )
+    tracks = ours().tracks
+    paths = tracks.positions.reshape(5000, 61, 2).transpose(1, 2, 0)
+    ours, plain = (
+        partial(summarise, tracks, [Window(0, 60)]),
+        lambda: summaries(np, np.diff(paths, axis=0), [(0, 60)]),
+    )
+    yield race("summarising them", ours, "numpy", plain, "2")
+    samples = as_table(THETA).loc[[0] * 100].assign(delta_w=rng.uniform(0.01, 2, 100))
+
+    def plain():
+        return [plain_polarisation(each, THETA.D) for each in samples.delta_w]
+
+    assert np.allclose(polarisation(samples), plain(), rtol=1e-4)
+    yield race(
+        "polarisation of 100 samples", lambda: polarisation(samples), "scipy's quad", plain, "2"
+    )
+
+
 def rows():
+    yield from likelihood_rows()
+    yield from model_rows()
+
+
+def likelihood_rows():
     likelihood, many = Likelihood(STUDY), as_table(THETA).loc[[0] * 1000]
     theta, key, rng = (
         (THETA.v, THETA.delta_w, THETA.D, THETA.gamma4),

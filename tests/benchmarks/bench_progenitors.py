@@ -100,9 +100,8 @@ def plain_rows():
     def plain_scan():
         for radius in radii:
             simulated = twins.run_and_tumble(cm.run_and_tumble(few, radius), 3330, 0)
-            yield [
-                ((simulated[:, k:] - simulated[:, :-k]) ** 2).sum(2).mean() for k in range(1, 11)
-            ]
+            r = simulated.positions.reshape(30, -1, 3)
+            yield [((r[:, k:] - r[:, :-k]) ** 2).sum(2).mean() for k in range(1, 11)]
 
     long_msd, radii = cm.tamsd(model.simulate(2000), 200), cm.choose_radius(few, 10).radii
     for work, ours, plain, target in [

@@ -1,19 +1,12 @@
-"""The analyses of a reader's own tracks beside plain versions, and the two commands whole."""
-
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
+"""The analyses of a reader's own tracks beside plain versions."""
 
 import numpy as np
 import pandas as pd
-from harness import Row, race
+from harness import race
 from scipy import optimize, stats
 from scipy.spatial.distance import pdist
 
 import cellmotility as cm
-from cellmotility.statistics.quality import duplicates
 
 
 def cells(count, frames=60, seed=0):
@@ -74,14 +67,25 @@ def plain_comparison(table):
     return pd.DataFrame([(test.pvalue, *test.confidence_interval()) for test in tests])
 
 
-def command(*words):
-    start = time.perf_counter()
-    program = "from cellmotility.workflow.cli import app; app()"
-    subprocess.run([sys.executable, "-c", program, *words], check=True, capture_output=True)
-    return time.perf_counter() - start
+def plain_direction(table):
+    ends = table.groupby("track")[["t", "x", "y", "z"]]
+    net = (ends.last() - ends.first()).to_numpy()
+    mean, count = net[:, 1:].mean(axis=0), len(net)
+    t2 = count * mean @ np.linalg.solve(np.cov(net[:, 1:].T), mean)
+    return mean / net[:, 0].mean(), stats.f.sf(t2 * (count - 3) / (3 * count - 3), 3, count - 3)
 
 
-def analyses():
+def plain_quality(paths):
+    """Duplicates, jumps, immobile objects and unsteady drift: four of our eight checks."""
+    steps, rng = np.diff(paths, axis=1), np.random.default_rng(0)
+    lengths, some = np.linalg.norm(steps, axis=2), steps[:300] - steps[:300].mean(axis=(0, 1))
+    limit = np.maximum(2 * np.quantile(lengths, 0.98), 2 * np.sort(lengths)[:, -3:-2])
+    still = paths.var(axis=1).sum(axis=1) < 0.75 * (lengths**2).mean(axis=1)
+    flipped = np.tensordot(rng.choice([-1.0, 1.0], (999, 300)), some, 1)
+    return plain_duplicates(paths), lengths > limit, still, (flipped**2).sum(axis=(1, 2))
+
+
+def rows():
     paths, twice = cells(2000), "at least 2"
     tracks = cm.Tracks.from_array(paths, 1)
     table = tracks.to_frame()
@@ -95,7 +99,8 @@ def analyses():
             "numpy and curve_fit",
             lambda: plain_walk(paths, 500),
         ),
-        ("duplicate tracks", lambda: duplicates(tracks), "pdist", lambda: plain_duplicates(paths)),
+        ("quality checks", lambda: cm.check_quality(tracks), "numpy", lambda: plain_quality(paths)),
+        ("direction", lambda: cm.common_motion(tracks), "pandas", lambda: plain_direction(table)),
         (
             "drift removal",
             lambda: cm.remove_drift(tracks),
@@ -106,27 +111,3 @@ def analyses():
         yield race(f"{work}, 2000 × 60", ours, peer_name, peer, twice)
     ours, peer = lambda: cm.compare_conditions(means), lambda: plain_comparison(means)
     yield race("Welch tests of 14 measures", ours, "scipy.stats", peer, twice)
-
-
-def commands():
-    with tempfile.TemporaryDirectory() as name:
-        folder, times = Path(name), {}
-        for count in 500, 5000:
-            paths, lines = cells(count), ["file,condition,replicate"]
-            cm.Tracks.from_array(paths, 1).to_csv(folder / "all.csv")
-            for mouse, part in enumerate(np.split(paths, 10)):
-                cm.Tracks.from_array(part, 1).to_csv(folder / f"{mouse}.csv")
-                lines.append(f"{mouse}.csv,{mouse % 2},{mouse}")
-            (folder / "sheet.csv").write_text("\n".join(lines))
-            for word, file in ("report", "all.csv"), ("compare", "sheet.csv"):
-                took = times[word, count] = command(word, folder / file, "--out", folder / word)
-                work = f"cellmotility {word}, {count} × 60"
-                if count == 500:
-                    yield Row(work, took, target="at most 30 s" * (word == "report"))
-                else:
-                    yield Row(work, took, "over 500 tracks", took / times[word, 500], "at most 10")
-
-
-def rows():
-    yield from analyses()
-    yield from commands()

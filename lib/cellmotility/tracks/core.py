@@ -82,6 +82,11 @@ class Tracks(Result):
             raise ValueError(f"Positions must be (tracks, frames, 2 or 3), not {positions.shape}.")
         if not np.isfinite(positions).all():
             raise ValueError("Positions must be finite. For tracks with gaps, use from_frame.")
+        return cls.around(positions, frame_interval, **details)
+
+    @classmethod
+    def around(cls, positions: np.ndarray, frame_interval: Time, **details: Any) -> Self:
+        """`from_array` for a simulator's own array, which is neither checked nor copied."""
         count, length, dims = positions.shape
         return cls(
             positions.reshape(-1, dims),
@@ -133,7 +138,7 @@ class Tracks(Result):
         rows = np.repeat(self.offsets[chosen] - offsets[:-1], counts) + np.arange(offsets[-1])
         return replace(
             self,
-            positions=self.positions[rows],
+            positions=self.positions.take(rows, axis=0),
             frames=self.frames[rows],
             offsets=offsets,
             ids=self.ids[chosen],
@@ -149,10 +154,15 @@ class Tracks(Result):
 
     def only_points(self, mask: np.ndarray) -> Self:
         """The same tracks with fewer points. Each must keep one."""
+        if mask.all():
+            return self
         rows = np.flatnonzero(mask)
         offsets = np.searchsorted(rows, self.offsets)
         return replace(
-            self, positions=self.positions[rows], frames=self.frames[rows], offsets=offsets
+            self,
+            positions=self.positions.take(rows, axis=0),
+            frames=self.frames[rows],
+            offsets=offsets,
         )
 
     def in_plane(self) -> Self:

@@ -325,10 +325,12 @@ def moments(
 
 
 @_compiled
-def trajectories(thetas: np.ndarray, seeds: np.ndarray, setup: Setup, out: np.ndarray) -> None:
-    """Fill `out[row, cell, frame]` with the step that led to the frame, and the polarity there."""
+def trajectories(
+    thetas: np.ndarray, seeds: np.ndarray, setup: Setup, r: np.ndarray, p: np.ndarray
+) -> None:
+    """Fill in the position `r` and polarity `p`, as (cell, frame, axis), for each row's cells."""
     words, state = _workspace()
-    cells = out.shape[1]
+    cells = len(r) // len(thetas)
     for k in range(len(thetas)):
         plan = _plan(thetas[k], setup, step_rate(thetas[k], setup))
         for first_cell in range(0, cells, LANES):
@@ -339,8 +341,9 @@ def trajectories(thetas: np.ndarray, seeds: np.ndarray, setup: Setup, out: np.nd
                 _advance(words, state, plan, j)
                 if setup.segments[j, 3]:
                     for i in range(min(LANES, cells - first_cell)):
-                        point = out[k, first_cell + i, frame]
-                        point[0], point[1] = state[DX + i], state[DY + i]
-                        point[2], point[3] = state[PX + i], state[PY + i]
+                        cell = k * cells + first_cell + i
+                        r[cell, frame, 0] = r[cell, frame - 1, 0] + state[DX + i] if frame else 0
+                        r[cell, frame, 1] = r[cell, frame - 1, 1] + state[DY + i] if frame else 0
+                        p[cell, frame, 0], p[cell, frame, 1] = state[PX + i], state[PY + i]
                         state[DX + i] = state[DY + i] = 0
                     frame += 1

@@ -190,11 +190,8 @@ def simulate(
     check_feasible(rows, setup)
     if cells < 1 or not 0 < refine < np.inf:
         raise ValueError(f"cells and refine must be positive, not {cells} and {refine}.")
-    out = np.empty((len(rows), cells, protocol.frames + 1, 4), np.float32)
-    kernel.trajectories(rows, draw_seeds(len(rows), seed), setup, out)
-    points = out.reshape(-1, protocol.frames + 1, 4)
-    points[:, 0, :2] = 0
-    positions = np.cumsum(points[..., :2], axis=1, dtype=float)
+    positions, polarity = (np.empty((len(rows) * cells, protocol.frames + 1, 2)) for _ in range(2))
+    kernel.trajectories(rows, draw_seeds(len(rows), seed), setup, positions, polarity)
     name = "simulated electrotaxis model"
-    tracks = Tracks.from_array(positions, protocol.frame_interval, name=name, simulated=True)
-    return Trajectories(tracks, points[..., 2:].astype(float))
+    tracks = Tracks.around(positions, protocol.frame_interval, name=name, simulated=True)
+    return Trajectories(tracks, polarity)

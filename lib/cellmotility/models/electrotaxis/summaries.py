@@ -38,7 +38,7 @@ def _inside(tracks: Tracks, window: Window) -> np.ndarray:
 
 def complete(tracks: Tracks, window: Window) -> np.ndarray:
     """Which tracks have every frame of the window."""
-    counts = np.bincount(tracks.track_index[_inside(tracks, window)], minlength=len(tracks))
+    counts = np.add.reduceat(_inside(tracks, window), tracks.offsets[:-1], dtype=int)
     return counts == window.last - window.first + 1
 
 
@@ -57,17 +57,13 @@ def summarise(tracks: Tracks, windows: Sequence[Window]) -> pd.DataFrame:
     check_windows(windows)
     if tracks.dims != 2:
         raise ValueError("The electrotaxis model is 2D: project the tracks first.")
-    columns: dict[tuple[str, str], np.ndarray] = {}
-    for window in windows:
-        positions = within(tracks, window).positions.reshape(-1, window.last - window.first + 1, 2)
-        net, steps = positions[:, -1] - positions[:, 0], np.diff(positions, axis=1)
-        lengths = np.sqrt(steps[..., 0] ** 2 + steps[..., 1] ** 2)
-        values = [
-            net @ window.axis,
-            np.hypot(*net.T),
-            lengths.sum(axis=1),
-            lengths.std(axis=1, ddof=1),
-        ]
-        label = "{:g}–{:g} min".format(*np.multiply(window[:2], tracks.frame_interval))
-        columns |= {(label, name): value for name, value in zip(SUMMARIES, values, strict=True)}
-    return pd.DataFrame(columns, index=tracks.ids).rename_axis(columns=["window", "summary"])
+    labels, columns = [], []
+    for first, last, axis in windows:
+        positions = within(tracks, Window(first, last)).positions.reshape(-1, last - first + 1, 2)
+        net, squares = positions[:, -1] - positions[:, 0], np.diff(positions, axis=1) ** 2
+        lengths = np.sqrt(squares[..., 0] + squares[..., 1])
+        columns += [net @ axis, np.hypot(*net.T), lengths.sum(axis=1), lengths.std(axis=1, ddof=1)]
+        labels.append(f"{first * tracks.frame_interval:g}–{last * tracks.frame_interval:g} min")
+    codes = np.divmod(range(len(columns)), len(SUMMARIES))
+    header = pd.MultiIndex([labels, [*SUMMARIES]], codes, names=["window", "summary"])
+    return pd.DataFrame(np.array(columns).T, tracks.ids, header)

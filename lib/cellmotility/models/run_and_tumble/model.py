@@ -51,15 +51,8 @@ class RunAndTumble(Result):
             lambda part: walk(seeds[part], means[part], self.laws, positions[part]),
             shares(np.full(cells, 10 * frames)),
         )
-        return Tracks(
-            positions.reshape(-1, like.dims),
-            np.tile(np.arange(frames + 1), cells),
-            np.arange(cells + 1) * (frames + 1),
-            like.frame_interval,
-            np.arange(cells),
-            name=f"simulated run and tumble{'' if self.heterogeneous else ', homogeneous'}",
-            simulated=True,
-        )
+        name = f"simulated run and tumble{'' if self.heterogeneous else ', homogeneous'}"
+        return Tracks.around(positions, like.frame_interval, name=name, simulated=True)
 
     def to_frame(self) -> pd.DataFrame:
         """Histograms of each scaled law, and of the cells' means."""
