@@ -83,6 +83,7 @@ def log_likelihood(sample: Sample, rows: np.ndarray, log_scales: np.ndarray) -> 
     return totals
 
 
+@njit(cache=True, nogil=True)
 def synthetic_log_likelihood(
     sample: Sample, means: np.ndarray, covariances: np.ndarray
 ) -> np.ndarray:

@@ -136,6 +136,11 @@ def step_rate(theta: np.ndarray, setup: Setup) -> float:
 
 
 @_compiled
+def step_count(theta: np.ndarray, setup: Setup) -> float:
+    return step_rate(theta, setup) * np.sum(setup.segments[:, 0])
+
+
+@_compiled
 def _start(words: np.ndarray, state: np.ndarray, theta: np.ndarray, setup: Setup) -> None:
     """Draw the initial polarity."""
     draw(words, state)

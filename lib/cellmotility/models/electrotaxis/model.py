@@ -144,17 +144,17 @@ class Protocol:
         )
 
 
-def check_feasible(rows: np.ndarray, setup: kernel.Setup) -> None:
-    if setup.initial_sd < 0 and not rows[:, 1].all():
-        raise ValueError("Cells cannot start settled at delta_w = 0: there is no stationary law.")
-    if not kernel.step_rate(rows.max(axis=0), setup) * setup.segments[:, 0].sum() <= MAX_STEPS:
-        raise ValueError(
-            f"D × delta_w is so large that a cell would need over {MAX_STEPS:,} steps."
-        )
+def check_feasible(rows: np.ndarray, *setups: kernel.Setup) -> None:
+    stiffest = rows.max(axis=0)
+    for setup in setups:
+        if setup.initial_sd < 0 and not rows[:, 1].all():
+            raise ValueError("Cells cannot start settled at delta_w = 0: it has no stationary law.")
+        if not kernel.step_count(stiffest, setup) <= MAX_STEPS:
+            raise ValueError(f"D × delta_w is too large: a cell needs over {MAX_STEPS:,} steps.")
 
 
 def draw_seeds(count: int, seed: int | np.random.Generator) -> np.ndarray:
-    return np.random.default_rng(seed).integers(2**64, size=count, dtype=np.uint64)
+    return np.random.default_rng(seed).bit_generator.random_raw(count)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

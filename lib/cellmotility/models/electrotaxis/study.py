@@ -128,8 +128,7 @@ class Likelihood:
     ) -> np.ndarray:
         """log L, from fresh simulations for each set of parameters."""
         rows = as_rows(parameters)
-        for setup in self._setups:
-            check_feasible(rows, setup)
+        check_feasible(rows, *self._setups)
         return self.of_rows(rows, draw_seeds(len(rows), seed))
 
     def of_rows(self, rows: np.ndarray, seeds: np.ndarray) -> np.ndarray:
