@@ -206,6 +206,19 @@ def test_the_gaussian_crossover_waits_for_the_last_excess():
     assert cm.gaussian_crossover(g, threshold=0.3).time.value == 2
 
 
+def test_the_gaussian_crossovers_interval_covers_that_of_many_tracks():
+    """Independent Laplace steps, whose G falls as 1 / lag. Lags are whole, so it covers amply."""
+    trials, steps = 100, np.random.default_rng(0).laplace(size=(4000, 150, 2))
+    tracks = walk_of(steps)
+    truth = cm.gaussian_crossover(cm.non_gaussianity(tracks, 20)).time.value
+    each = (cm.non_gaussianity(tracks[i::trials], 20, 79, i) for i in range(trials))
+    times = [cm.gaussian_crossover(g).time for g in each]
+    covered = np.mean([time.low <= truth <= time.high for time in times])
+    assert covered > 0.95 - 3 * np.sqrt(0.95 * 0.05 / trials)
+    assert 2 < truth < 10
+    assert np.median([time.high - time.low for time in times]) < truth
+
+
 @pytest.mark.parametrize(
     ("law", "verdict"),
     [(stats.pareto(1.2), "heavy"), (stats.pareto(4), "not heavy"), (stats.expon(), "not heavy")],

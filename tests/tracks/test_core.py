@@ -100,3 +100,17 @@ def test_a_summary_row_under_our_own_csv_is_left_out(tmp_path, name, how):
     back = cm.read_tracks(file)
     assert (back.checksum, list(back.ids)) == (tracks.checksum, ["a", "sum"])
     assert any("left out 1" in note for note in back.notes)
+
+
+def test_joined_and_thinned_tracks_keep_each_point_with_its_track():
+    a = Tracks.from_array(np.arange(18).reshape(2, 3, 3), 2)
+    b = Tracks.from_array(np.arange(12).reshape(1, 4, 3), 2, simulated=True)
+    both = Tracks.join([a, b])
+    table = both.only_points(both.frames % 2 == 0).in_plane().to_frame()
+    assert both.simulated
+    assert list(table) == ["track", "frame", "t", "x", "y"]
+    assert table[["track", "t", "y"]].to_numpy().T.tolist() == [
+        [0, 0, 1, 1, 2, 2],
+        [0, 4, 0, 4, 0, 4],
+        [1, 7, 10, 16, 1, 7],
+    ]
