@@ -39,6 +39,11 @@ def test_long_gapped_tracks_go_by_fft_and_match_the_twin(monkeypatch):
     assert calls
 
 
+def test_one_missing_frame_in_a_long_track_is_a_gap():
+    table = gaussian_walk(np.arange(1, 1500), 1).to_frame().drop(700)
+    assert_matches_twin(cm.Tracks.from_frame(table, 1), 1400)
+
+
 def test_a_very_long_straight_track_keeps_its_digits():
     line = np.arange(300_000)[None, :, None] * np.array([0.1, 0.7])
     msd = cm.tamsd(cm.Tracks.from_array(line, 1), 5000)

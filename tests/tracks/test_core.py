@@ -103,9 +103,9 @@ def test_a_summary_row_under_our_own_csv_is_left_out(tmp_path, name, how):
 
 
 def test_joined_and_thinned_tracks_keep_each_point_with_its_track():
-    a = Tracks.from_array(np.arange(18).reshape(2, 3, 3), 2)
-    b = Tracks.from_array(np.arange(12).reshape(1, 4, 3), 2, simulated=True)
-    both = Tracks.join([a, b])
+    a = cm.Tracks.from_array(np.arange(18).reshape(2, 3, 3), 2)
+    b = cm.Tracks.from_array(np.arange(12).reshape(1, 4, 3), 2, simulated=True)
+    both = cm.Tracks.join([a, b])
     table = both.only_points(both.frames % 2 == 0).in_plane().to_frame()
     assert both.simulated
     assert list(table) == ["track", "frame", "t", "x", "y"]

@@ -238,13 +238,12 @@ def _wait(f: Filter, total: float, frames: int, top: int, prior: np.ndarray) -> 
     floored, corner = (f.blur[0], radius * width + 16) if radius else (result, 0)
     floor = float32(f.floor / area)
     for _ in range(frames):
-        end, scale, risen = min(top + 2 * radius, SIZE), float32(CELLS / total / area), 0
-        total = f.floor * SIZE * (SIZE - end)
-        for i in range(end):
+        scale, risen = float32(CELLS / total / area), 0
+        total = f.floor * SIZE * (SIZE - top)
+        for i in range(top):  # a pass starts with every row, so those above hold the floor already
             row, above, at = float32(0), False, corner + i * width
-            factor = scale if i < top else float32(0)
             for j in range(SIZE):
-                value = max(source[i, j] * factor, floor)
+                value = max(source[i, j] * scale, floor)
                 floored[uint64(at + j)] = value
                 row += value
                 above |= value > floor

@@ -222,3 +222,9 @@ def test_with_gamma3_a_sideways_wobble_changes_the_speed_as_on_fine_steps():
     coarse, fine = coupling(0.5), coupling(16)
     assert stats.ttest_1samp(fine, 0).pvalue < 1e-9
     assert stats.ttest_ind(coarse, fine).pvalue > 1e-4
+
+
+def test_each_row_of_samples_gets_its_own_cells_in_order():
+    samples = pd.DataFrame({"v": [0, 1, 0, 0], "delta_w": 1, "D": 0.1})
+    moved = simulate(samples, cells=130).tracks.net_displacements.any(axis=1)
+    assert list(moved) == list(np.repeat(samples.v > 0, 130))

@@ -86,6 +86,13 @@ def test_ragged_tracks_keep_most_steps_and_each_step_counts_once():
     assert all(assay.weight < 1 for assay in plan.study.assays)
 
 
+def test_windows_with_too_few_cells_for_a_covariance_are_left_out():
+    table = (each := recording(Field.of({100: (1, 0), 200: (-1, 0)}))).tracks.to_frame()
+    two_go_on = Tracks.from_frame(table[(table.frame <= 40) | (table.track < 2)], 5)
+    assays = design([each._replace(tracks=two_go_on)]).study.assays
+    assert [len(assay.summaries) for assay in assays] == [40, 40]
+
+
 def test_cells_that_go_against_the_field_reverse_it():
     each = recording(Field.of({0: (1, 0)}))
     plan = design([each._replace(field=each.field.opposite())])

@@ -31,6 +31,7 @@ def test_files_are_thinned_to_a_common_interval(read):
     assert tracks.frame_interval == 1
     table = cm.track_metrics(tracks)
     assert list(table.mean_speed) == [3, 3, 4, 4, 3, 3]
+    assert list(table.points) == [5, 5, 7, 7, 13, 13]
     assert list(table.duration) == [4, 4, 6, 6, 12, 12]
     means = measures.replicate_means(table.assign(**tracks.labels)).mean_speed
     assert means.to_dict() == {("NA", "01"): 3, ("drug", "1"): 3.5}
