@@ -1,7 +1,12 @@
+import time
+from threading import Event
+
 import numba
 import numpy as np
+import pytest
+from threadpoolctl import threadpool_info
 
-from cellmotility.parallel import run_jobs, shares
+from cellmotility.parallel import map_threads, run_jobs, shares
 
 
 def test_jobs_share_the_cores_and_leave_the_setting_alone():
@@ -10,6 +15,26 @@ def test_jobs_share_the_cores_and_leave_the_setting_alone():
         found = dict(run_jobs([numba.get_num_threads] * count))
         assert found == {job: max(cores // count, 1) for job in range(count)}
     assert numba.get_num_threads() == cores
+
+
+def test_an_error_in_one_job_stops_those_that_are_running():
+    started, rounds = Event(), []
+
+    def endless():
+        started.set()
+        for number in range(3000):
+            rounds.append(number)
+            map_threads(time.sleep, [0.01])
+
+    def failing():
+        started.wait(5)
+        raise ValueError("no")
+
+    before = threadpool_info()
+    with pytest.raises(ValueError, match="no"):
+        list(run_jobs([failing, endless]))
+    assert len(rounds) < 3000
+    assert threadpool_info() == before
 
 
 def test_shares_tile_the_items_in_runs_of_a_few_milliseconds():

@@ -87,7 +87,7 @@ if ms.OF_RUNS.keys() & measures:
 if ms.OF_FILTER.keys() & measures:
     with report.analysis("Superstatistics"):
         filtered = cm.superstatistics(some)
-        cells = cells.join(filtered.steps.groupby("track")[list(ms.OF_FILTER)].mean())
+        cells = cells.join(ms.filter_means(filtered))
         text = f"{used}, with p_min = {filtered.p_min:g} and a box radius of {filtered.radius}"
         report.facts({"superstatistics": text})
         report.method(f"Superstatistics (Metzner et al. 2015) used {text}.", findings.METZNER)

@@ -6,7 +6,7 @@ from scipy import special, stats
 
 from cellmotility.inference import emulator
 from cellmotility.inference.converged import Accuracy, ConvergenceError, converge
-from cellmotility.inference.emulated import jackknife, simulate
+from cellmotility.inference.emulated import Emulated, jackknife, simulate
 from cellmotility.inference.prior import Box
 from cellmotility.inference.synthetic import Sample
 
@@ -62,6 +62,24 @@ def test_a_simulator_too_rough_to_emulate_is_an_error():
     toy = Toy(lambda a: 0.5 * np.sin(1e7 * a), a=1, count=200)
     with pytest.raises(ConvergenceError):
         converge(toy, Accuracy(), np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("setting", ["tolerance", "evidence_error", "particles", "max_effort"])
+def test_an_impossible_accuracy_is_refused_by_name(setting):
+    with pytest.raises(ValueError, match=setting):
+        Accuracy(**{setting: 0})
+
+
+def test_an_emulator_knows_how_many_simulations_it_took():
+    class Counting(Toy):
+        spent = 0
+
+        def moments(self, shapes, seeds, count, refine):
+            self.spent += len(shapes) * count
+            return super().moments(shapes, seeds, count, refine)
+
+    toy, box = Counting(np.sqrt, a=1, count=5), Box(np.array([0, 0.5]), np.array([1, 2.0]))
+    assert Emulated.fit(toy, box, 1000, 1, np.random.default_rng(0)).simulations == toy.spent
 
 
 def test_the_emulator_keeps_real_terms_and_drops_noise():

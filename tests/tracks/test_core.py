@@ -114,3 +114,7 @@ def test_joined_and_thinned_tracks_keep_each_point_with_its_track():
         [0, 4, 0, 4, 0, 4],
         [1, 7, 10, 16, 1, 7],
     ]
+    with pytest.raises(ValueError, match="Track 0 would have no point"):
+        both.only_points(both.frames == 3)
+    with pytest.raises(ValueError, match="2 min, but tracks is 3D with 5 min"):
+        cm.Tracks.join([a, replace(b, frame_interval=5)])

@@ -20,14 +20,14 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from cellmotility.inference.emulated import Check, ConvergenceError, Emulated, Problem
+from cellmotility.inference.emulated import CHECK_DRAWS, Check, ConvergenceError, Emulated, Problem
 from cellmotility.inference.evidence import importance_sample, log_mean_weight
 from cellmotility.inference.moves import Target, mixing_moves
 from cellmotility.inference.prior import Box
 from cellmotility.inference.smc import Path, Schedule, smc
 from cellmotility.parallel import progress
 
-FIRST_EFFORT = 20_000  # simulations in the first stage
+FIRST_EFFORT = 20_000  # simulations asked for in the first stage
 MAX_STAGES = 25
 MAX_DOUBT = 40  # a fit never stops while its box could hide an error of this size
 SCOUT = Schedule(particles=300, final_steps=1, ess_decay=0.4, resample_below=1, move=mixing_moves)
@@ -46,6 +46,19 @@ class Accuracy:
     particles: int = 2000
     max_effort: int = 30_000_000
 
+    def __post_init__(self) -> None:
+        if not (self.tolerance > 0 and self.evidence_error > 0):
+            raise ValueError("tolerance and evidence_error must be positive.")
+        if not (self.particles >= CHECK_DRAWS and self.max_effort >= FIRST_EFFORT):
+            raise ValueError(f"A fit needs particles ≥ {CHECK_DRAWS}, max_effort ≥ {FIRST_EFFORT}.")
+
+
+class _Stage(NamedTuple):
+    simulations: int  # behind the emulator
+    error: float  # the sd, over the posterior, of the log likelihood's error
+    doubt: float  # how wrong the log likelihood may be anywhere in the box
+    clear: bool  # whether the posterior stays off the box's faces
+
 
 class Converged(NamedTuple):
     points: np.ndarray
@@ -57,22 +70,20 @@ class Converged(NamedTuple):
 def converge(problem: Problem, accuracy: Accuracy, rng: np.random.Generator) -> Converged:
     with threadpool_limits(1):  # small matrices: BLAS threads would only change the rounding
         box = _padded(_hull(problem.draw(5000, rng)), 0.05, problem.floor)
-        effort, error, best = float(FIRST_EFFORT), np.inf, np.inf
-        stages: list[dict[str, float]] = []
+        effort, error, best = float(FIRST_EFFORT), np.inf, -np.inf
+        stages: list[_Stage] = []
         for _ in progress(iter(range(MAX_STAGES)), "emulator stages"):
             if effort > accuracy.max_effort:
                 break
-            refine = 0.4 if error > 30 * accuracy.tolerance else 1.0
+            refine = 0.4 if error > 30 * accuracy.tolerance else 1.0  # far off, coarse steps serve
             emulated = Emulated.fit(problem, box, effort, refine, rng)
             path, check, doubt = _scout(emulated, box, effort / 2, refine, rng)
             clear = _clear_of_faces(path.points, box, problem.floor)
             ready = clear and refine == 1 and doubt < MAX_DOUBT
             if ready and check.spread < 3 * accuracy.tolerance:  # worth a closer look
                 check = emulated.check(path.points, 3 * effort, refine, rng)
-            error, best = check.spread, check.direct.max() + doubt
-            stages.append(
-                {"simulations": round(effort), "error": error, "doubt": doubt, "clear": clear}
-            )
+            error, best = check.spread, max(best, check.direct.max())
+            stages.append(_Stage(emulated.simulations, error, doubt, clear))
             if ready and error < accuracy.tolerance:
                 schedule = replace(SCOUT, particles=accuracy.particles, final_steps=3)
                 final = smc(Target(box, emulated.log_posterior), schedule, rng)
@@ -87,13 +98,13 @@ def converge(problem: Problem, accuracy: Accuracy, rng: np.random.Generator) -> 
             settled = clear and box.log_volume > earlier.log_volume - 0.3 * len(box.low)
             effort *= np.clip(1.3 * (error / accuracy.tolerance) ** 2, 1.6, 2.5) if settled else 1.4
     cause = f"its error is {error:.2g}, against a tolerance of {accuracy.tolerance:g}"
-    if stages and not stages[-1]["clear"]:
+    if not stages[-1].clear:
         cause = "its posterior keeps moving"
     raise ConvergenceError(
         f"The emulator does not agree with the simulator after {len(stages)} stages: {cause}. "
         "This happens when the model is very far from the data. Check the units and the prior, "
         "or raise max_effort.",
-        best,
+        best + doubt,
     )
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from cellmotility.inference import emulator, synthetic
 from cellmotility.inference.prior import Box, Prior
+from cellmotility.parallel import draw_seeds
 
 CHECK_DRAWS = 48
 
@@ -19,7 +20,7 @@ CHECK_DRAWS = 48
 class ConvergenceError(ValueError):
     """The emulator could not be made to agree with the simulator. No posterior is returned.
 
-    `best` is the greatest log likelihood that the search found, which bounds the log evidence.
+    `best` is the greatest log likelihood found, plus its doubt, which bounds the log evidence.
     """
 
     def __init__(self, message: str, best: float = np.inf) -> None:
@@ -49,6 +50,7 @@ class Emulated:
 
     problem: Problem
     rows: emulator.Emulator
+    simulations: int
 
     @classmethod
     def fit(
@@ -56,12 +58,13 @@ class Emulated:
     ) -> Self:
         shapes = Box(box.low[1:], box.high[1:])
         points = emulator.design(shapes, rng)
-        seeds = rng.integers(2**64, size=len(points) // emulator.GROUP, dtype=np.uint64)
+        seeds = draw_seeds(len(points) // emulator.GROUP, rng)
         rows = jackknife(simulate(problem, points, seeds, effort / len(points), refine))
         regular = np.isfinite(rows).reshape(len(seeds), -1).all(axis=1).repeat(emulator.GROUP)
         if regular.mean() < 0.5:
             raise ConvergenceError("The simulated summaries have a singular covariance.")
-        return cls(problem, emulator.Emulator.fit(shapes, points[regular], rows[regular]))
+        fitted = emulator.Emulator.fit(shapes, points[regular], rows[regular])
+        return cls(problem, fitted, 2 * _half(effort / len(points)) * len(points))
 
     def _split(self, rows: np.ndarray) -> Iterator[tuple[synthetic.Sample, np.ndarray]]:
         end = 0
@@ -108,7 +111,7 @@ class Emulated:
     ) -> "Check":
         """Simulate at draws from a posterior, `together` of them on the same random numbers."""
         points = posterior[rng.choice(len(posterior), CHECK_DRAWS, replace=False)]
-        seeds = rng.integers(2**64, size=CHECK_DRAWS // together, dtype=np.uint64)
+        seeds = draw_seeds(CHECK_DRAWS // together, rng)
         simulated = simulate(self.problem, points[:, 1:], seeds, effort / CHECK_DRAWS, refine)
         direct = jackknife([self.log_likelihood(points, rows) for rows in simulated])
         direct = np.where(np.isfinite(direct), direct, -1e9 * rng.random(CHECK_DRAWS))
@@ -153,8 +156,9 @@ def simulate(
     problem: Problem, shapes: np.ndarray, seeds: np.ndarray, count: float, refine: float
 ) -> list[np.ndarray]:
     """Gaussian rows from all of about `count` simulations a shape, and from each half of them."""
-    half = 128 * int(np.ceil(count / 256))
-    first, second = (problem.moments(shapes, each, half, refine) for each in (seeds, ~seeds))
+    first, second = (
+        problem.moments(shapes, each, _half(count), refine) for each in (seeds, ~seeds)
+    )
     whole = []
     for (mean_1, covariance_1), (mean_2, covariance_2) in zip(first, second, strict=True):
         gap = (mean_1 - mean_2) / 2
@@ -163,6 +167,11 @@ def simulate(
     return [
         np.hstack([synthetic.gaussians(*each) for each in part]) for part in (whole, first, second)
     ]
+
+
+def _half(count: float) -> int:
+    """Simulators work in blocks of 128, so a shape never gets fewer than 256 simulations."""
+    return 128 * int(np.ceil(count / 256))
 
 
 def jackknife(values: Sequence[np.ndarray]) -> np.ndarray:

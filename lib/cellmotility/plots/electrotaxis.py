@@ -17,28 +17,18 @@ def _per_track(table: pd.DataFrame, x: str, y: str, ax: Axes) -> None:
     ax.autoscale()
 
 
-def _step_lengths(densities: pd.DataFrame, ax: Axes) -> Axes:
-    """A table of `step_length_densities`: a curve a cell."""
-    _per_track(densities, "value", "density", ax)
-    ax.set(xlabel="step length (µm)", ylabel="density (1/µm)", xlim=(0, None), ylim=(0, None))
-    return ax
-
-
-def _direction_memory(autocorrelations: pd.DataFrame, ax: Axes) -> Axes:
-    """A table of `direction_autocorrelation`: a curve a cell."""
-    _per_track(autocorrelations, "lag", "autocorrelation", ax)
-    ax.axhline(0, color=INK, lw=0.6)
-    ax.set(xlabel="lag (min)", ylabel="autocorrelation of sin(step angle)")
-    return ax
-
-
 def steps_by_replicate(
     lengths: Mapping[str, pd.DataFrame], memory: Mapping[str, pd.DataFrame], axes: np.ndarray
 ) -> np.ndarray:
     """Figs. S1 and S5: a column a replicate, with step lengths above and memory below."""
-    for column, name in enumerate(lengths):
-        _step_lengths(lengths[name], axes[column]).set_title(f"({'ab'[column]}) {name}")
-        _direction_memory(memory[name], axes[2 + column]).set_title(f"({'cd'[column]}) {name}")
+    for name, top, bottom, letters in zip(lengths, axes[:2], axes[2:], ["ac", "bd"], strict=True):
+        _per_track(lengths[name], "value", "density", top)
+        top.set(xlabel="step length (µm)", ylabel="density (1/µm)", title=f"({letters[0]}) {name}")
+        _per_track(memory[name], "lag", "autocorrelation", bottom)
+        bottom.axhline(0, color=INK, lw=0.6)
+        bottom.set(xlabel="lag (min)", ylabel="autocorrelation of sin(step angle)")
+        bottom.set_title(f"({letters[1]}) {name}")
+    axes[0].set(xlim=(0, None), ylim=(0, None))
     return axes
 
 

@@ -99,14 +99,25 @@ class Tracks(Result):
 
     @classmethod
     def join(cls, parts: Sequence["Tracks"], **details: Any) -> Self:
-        """Sets of one dimension and frame interval as one. By default IDs count from 0."""
+        """Several sets as one. Unless `details` give them, IDs count from 0 and labels are lost."""
+        first = parts[0]
+        for part in parts:
+            if (
+                part.dims != first.dims
+                or abs(part.frame_interval / first.frame_interval - 1) > 1e-3
+            ):
+                raise ValueError(
+                    f"{first.name} is {first.dims}D with a frame interval of "
+                    f"{first.frame_interval:g} min, but {part.name} is {part.dims}D with "
+                    f"{part.frame_interval:g} min. Analyse them separately."
+                )
         counts = np.concatenate([part.point_counts for part in parts])
         details.setdefault("ids", np.arange(len(counts)))
         return cls(
             np.concatenate([part.positions for part in parts]),
             np.concatenate([part.frames for part in parts]),
             np.r_[0, counts.cumsum()],
-            parts[0].frame_interval,
+            first.frame_interval,
             simulated=any(part.simulated for part in parts),
             **details,
         )
@@ -153,11 +164,13 @@ class Tracks(Result):
         return replace(self[keep], notes=(*self.notes, note))
 
     def only_points(self, mask: np.ndarray) -> Self:
-        """The same tracks with fewer points. Each must keep one."""
+        """The same tracks with fewer points."""
         if mask.all():
             return self
         rows = np.flatnonzero(mask)
         offsets = np.searchsorted(rows, self.offsets)
+        if not (counts := np.diff(offsets)).all():
+            raise ValueError(f"Track {self.ids[counts.argmin()]} would have no point left.")
         return replace(
             self,
             positions=self.positions.take(rows, axis=0),

@@ -72,6 +72,7 @@ OWN = Format(
     bracketed=("time", "interval", *"xyz"),
 )
 PLAIN = Format("plain", "track+frame+x+y", _USUAL | {"track": "track"})
+BY_CONVENTION = "by the convention for columns named track, frame, x, y"
 GENERIC = Format("generic", "", _USUAL)
 FORMATS = (
     OWN,

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -111,16 +112,10 @@ def _points(file: Path, sheet: str | None, columns: Columns, labels: Sequence[st
 
 def _combine(parts: dict[str, Tracks], name: str, skipped: list[str]) -> Tracks:
     """Several files' tracks as one set. IDs, and the labels that hold IDs, gain the file's name."""
-    (first_source, first), tracks = next(iter(parts.items())), list(parts.values())
+    tracks = [replace(part, name=source) for source, part in parts.items()]
     notes: dict[str, list[str]] = {}
     labels: dict[str, list[str]] = {label: [] for part in tracks for label in part.labels}
     for source, part in parts.items():
-        if part.dims != first.dims or abs(part.frame_interval / first.frame_interval - 1) > 1e-3:
-            raise ValueError(
-                f"{first_source} is {first.dims}D with a frame interval of "
-                f"{first.frame_interval:g} min, but {source} is {part.dims}D with "
-                f"{part.frame_interval:g} min. Read them separately."
-            )
         for note in part.notes:
             notes.setdefault(note, []).append(source)
         for label, values in labels.items():

@@ -66,7 +66,7 @@ def table_points(path: Path, sheet: str | None, columns: Columns, labels: Sequen
     bare_axes = all(key(header.cells[found[axis]]) == axis for axis in axes)
     if form is PLAIN and bare_axes and not any(points.units):
         points.units = ["µm"] * len(axes)
-        points.units_from = "by the convention for columns named track, frame, x, y"
+        points.units_from = formats.BY_CONVENTION
     if form is OWN:
         if header.numbers(cells["version"]).max() > 1:
             raise ValueError("The file is from a newer cellmotility: upgrade to read it.")

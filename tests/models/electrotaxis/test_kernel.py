@@ -16,7 +16,8 @@ from cellmotility.models.electrotaxis import (
     simulate,
     summarise,
 )
-from cellmotility.models.electrotaxis.model import as_rows, draw_seeds
+from cellmotility.models.electrotaxis.model import as_rows
+from cellmotility.parallel import draw_seeds
 from electrotaxis_twin import twin_tracks
 
 ALWAYS_ON = Field.of({0: (1, 0)})

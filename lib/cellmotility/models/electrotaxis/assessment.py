@@ -9,9 +9,10 @@ import pandas as pd
 
 from cellmotility.inference.posterior import Posterior
 from cellmotility.models.electrotaxis.fitting import Ranking, compare_models, parameter_names
-from cellmotility.models.electrotaxis.model import Protocol, as_rows, draw_seeds, simulate
+from cellmotility.models.electrotaxis.model import Protocol, as_rows, simulate
 from cellmotility.models.electrotaxis.natural import pressed
 from cellmotility.models.electrotaxis.study import Likelihood, Study
+from cellmotility.parallel import draw_seeds
 from cellmotility.results import Result, stack
 
 REJECT_BELOW = 0.01

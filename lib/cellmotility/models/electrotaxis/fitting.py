@@ -16,10 +16,10 @@ from cellmotility.inference.moves import Target
 from cellmotility.inference.posterior import Posterior
 from cellmotility.inference.prior import Box
 from cellmotility.inference.smc import Schedule, smc
-from cellmotility.models.electrotaxis.model import NAMES, as_rows, draw_seeds
+from cellmotility.models.electrotaxis.model import NAMES, as_rows
 from cellmotility.models.electrotaxis.natural import NaturalProblem, how_determined, with_scaled
 from cellmotility.models.electrotaxis.study import Likelihood, Study
-from cellmotility.parallel import run_jobs
+from cellmotility.parallel import draw_seeds, run_jobs
 from cellmotility.results import Result
 
 MODELS = ("none", *("g" + "".join(X) for size in (1, 2, 3, 4) for X in combinations("1234", size)))

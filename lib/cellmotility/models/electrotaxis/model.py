@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from cellmotility.models.electrotaxis import kernel
+from cellmotility.parallel import draw_seeds
 from cellmotility.results import Result
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import minutes
@@ -151,10 +152,6 @@ def check_feasible(rows: np.ndarray, *setups: kernel.Setup) -> None:
             raise ValueError("Cells cannot start settled at delta_w = 0: it has no stationary law.")
         if not kernel.step_count(stiffest, setup) <= MAX_STEPS:
             raise ValueError(f"D × delta_w is too large: a cell needs over {MAX_STEPS:,} steps.")
-
-
-def draw_seeds(count: int, seed: int | np.random.Generator) -> np.ndarray:
-    return np.random.default_rng(seed).bit_generator.random_raw(count)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -17,10 +17,9 @@ from cellmotility.models.electrotaxis.model import (
     Protocol,
     as_rows,
     check_feasible,
-    draw_seeds,
 )
 from cellmotility.models.electrotaxis.summaries import Window, summarise
-from cellmotility.parallel import map_threads
+from cellmotility.parallel import draw_seeds, map_threads
 from cellmotility.results import Result
 from cellmotility.tracks.core import Tracks
 
@@ -109,7 +108,7 @@ class Likelihood:
         self.samples = [assay.sample for assay in study.assays]
         # Assays with one protocol and successive windows are cut from a single simulation.
         runs: list[tuple[Protocol, list[Window]]] = []
-        self._cuts = []
+        self._cuts = []  # for each assay, its run and its columns of that run's summaries
         for assay in study.assays:
             same = runs and replace(runs[-1][0], frames=assay.protocol.frames) == assay.protocol
             follows = same and runs[-1][1][-1].last <= assay.windows[0].first
@@ -138,7 +137,10 @@ class Likelihood:
     def moments(
         self, rows: np.ndarray, seeds: np.ndarray, cells: int
     ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each assay, the simulated summaries' mean and covariance at each row."""
+        """For each assay, the simulated summaries' mean and covariance at each row.
+
+        With fewer seeds than rows, successive rows share a seed, and so their random numbers.
+        """
         together = len(rows) // len(seeds)
         share = max(1, _TASK_CELLS // (cells * together))
 

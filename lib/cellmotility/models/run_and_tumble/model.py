@@ -12,7 +12,7 @@ import pandas as pd
 
 from cellmotility.models.run_and_tumble.kernel import walk
 from cellmotility.models.run_and_tumble.runs import Runs, coarse_grain
-from cellmotility.parallel import map_threads, shares
+from cellmotility.parallel import draw_seeds, map_threads, shares
 from cellmotility.results import Result
 from cellmotility.statistics.steps import norms, single_steps
 from cellmotility.statistics.tamsd import Tamsd, tamsd
@@ -46,7 +46,7 @@ class RunAndTumble(Result):
             )
         positions = np.empty((cells, frames + 1, like.dims))
         means = self.means / [1, like.frame_interval, 1]
-        seeds = np.random.default_rng(seed).integers(2**64, size=cells, dtype=np.uint64)
+        seeds = draw_seeds(cells, seed)
         map_threads(
             lambda part: walk(seeds[part], means[part], self.laws, positions[part]),
             shares(np.full(cells, 10 * frames)),

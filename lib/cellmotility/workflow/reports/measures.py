@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 import cellmotility as cm
+from cellmotility.models.superstatistics import Superstatistics
 from cellmotility.statistics.lags import lag_count
 from cellmotility.tracks.core import Tracks
 
@@ -81,6 +82,10 @@ def fit_walks(pooled: Tracks, max_lag: float) -> pd.DataFrame:
 def run_means(pooled: Tracks, radius: float) -> pd.DataFrame:
     runs = cm.coarse_grain(pooled, radius)
     return pd.DataFrame({name: runs.track_means(name.removeprefix("run_")) for name in OF_RUNS})
+
+
+def filter_means(fit: Superstatistics) -> pd.DataFrame:
+    return fit.steps.groupby("track")[list(OF_FILTER)].mean()
 
 
 def replicate_means(cells: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cellmotility.statistics.quality import check_quality
 from cellmotility.tracks.core import Tracks
-from cellmotility.tracks.formats import Columns
+from cellmotility.tracks.formats import BY_CONVENTION, Columns
 from cellmotility.tracks.reading import read_tracks
 from cellmotility.tracks.tables import File, headers, is_number, key, read_table
 from cellmotility.tracks.units import Time, minutes
@@ -68,7 +68,7 @@ def read_samples(
             plans[line] = path, given[0] if given else frame_interval, pixel
         for line, plan in plans.items():  # only now, since reading takes time
             tracks = read_tracks(*plan, columns=columns).without_flat_z()
-            assumed = not plan[2] and any("by the convention" in note for note in tracks.notes)
+            assumed = not plan[2] and any(BY_CONVENTION in note for note in tracks.notes)
             if assumed and any(pixel for _, _, pixel in plans.values()):
                 raise ValueError("Other rows have a pixel_size. Give this one too: 1 if it is µm.")
             first, _ = seen.setdefault(replace(tracks, frame_interval=1).checksum, (line, ""))
