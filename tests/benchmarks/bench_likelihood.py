@@ -11,7 +11,7 @@ from unittest.mock import patch
 import jax
 import jax.numpy as jnp
 import numpy as np
-from harness import Row, cores, race, seconds
+from harness import Row, cores, in_turns, race, seconds
 from numba import njit
 from scipy.integrate import quad
 
@@ -195,9 +195,13 @@ def likelihood_rows():
     assert abs(ours.mean() - np.mean(theirs)) < 1, "the peers must compute the same thing"
 
     with cores(1), pinned():
-        each = seconds(lambda: likelihood(many), 2) / len(many)
-        alone = seconds(lambda: likelihood(THETA, rng))
-        with_jax = seconds(lambda: jax_likelihood(key, *theta).block_until_ready(), 2)
+        each, alone, with_jax = in_turns(
+            lambda: likelihood(many),
+            lambda: likelihood(THETA, rng),
+            lambda: jax_likelihood(key, *theta).block_until_ready(),
+            budget=2,
+        )
+        each /= len(many)
         with_euler = seconds(lambda: euler_likelihood(rng, *theta))
         with patch.object(study, "kernel", kernel_without_random_numbers()):
             floor = seconds(lambda: likelihood(many), 2) / len(many)

@@ -2,9 +2,10 @@
 
 import warnings
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from harness import Row, cores, race, seconds
+from harness import Row, cores, in_turns, race
 from scipy import stats
 
 import cellmotility as cm
@@ -148,6 +149,16 @@ def plain_rows():
         yield race(work, ours, "numpy and scipy", plain, target)
 
 
+def long_track_rows():
+    """With its settings given, so that the search's fixed sample does not hide the growth."""
+    for frames in 1500, 15_000:
+        calls = (partial(cm.superstatistics, walks(4, n), 1e-7, 2) for n in (frames, frames // 10))
+        with cores(1):
+            time, tenth = in_turns(*calls)
+        against = "our time over a tenth of the frames'"
+        yield Row(f"the filter, 4 tracks of {frames:,}", time, against, time / tenth, "at most 12")
+
+
 def two_core_rows():
     tracks = walks(300, 100)
     for work, job in [
@@ -155,13 +166,10 @@ def two_core_rows():
         ("β with 200 resamples", lambda: cm.curve_collapse(tracks, LAGS, bootstraps=200)),
         ("choosing R", lambda: cm.choose_radius(tracks, 50)),
     ]:
-        times = []
-        for count in 1, 2:
-            with cores(count):
-                times.append(seconds(job))
-        yield Row(f"{work}, two cores", times[1], "one core", times[0] / times[1], "1.8")
+        one, two = in_turns(cores(1)(job), cores(2)(job), budget=2)
+        yield Row(f"{work}, two cores", two, "one core", one / two, "1.8")
 
 
 def rows():
-    for part in tamsd_rows, filter_rows, plain_rows, two_core_rows:
+    for part in tamsd_rows, filter_rows, plain_rows, long_track_rows, two_core_rows:
         yield from part()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import Row, seconds
+from harness import Row, in_turns
 
 import cellmotility as cm
 
@@ -37,7 +37,8 @@ def rows():
             table.to_csv(file, index=False)
             for count, where in [(1, "one core"), (2, "two cores")]:
                 with pd.option_context("mode.max_threads", count):  # pandas 3.1 parses in threads
-                    ours = seconds(lambda: cm.read_tracks(file, "20 s", 1))
-                    bare = seconds(lambda: pd.read_csv(file))
+                    ours, bare = in_turns(
+                        lambda: cm.read_tracks(file, "20 s", 1), lambda: pd.read_csv(file)
+                    )
                 work = f"read a million rows ({name}), {where}"
                 yield Row(work, ours, "our time over pandas.read_csv's", ours / bare, "at most 1.5")

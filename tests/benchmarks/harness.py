@@ -79,6 +79,12 @@ def seconds(function, budget=1.0):
     return min(times)
 
 
+def in_turns(*functions, budget=1.0):
+    """`seconds` of each, in three turns, so that a busy spell of the machine favours none."""
+    turns = [[seconds(function, budget / 3) for function in functions] for _ in range(3)]
+    return map(min, zip(*turns, strict=True))
+
+
 @contextmanager
 def cores(count):
     before = numba.get_num_threads()
@@ -93,5 +99,5 @@ def cores(count):
 def race(work, ours, peer_name, peer, target=""):
     """Both on one core, side by side."""
     with cores(1):
-        our_time, peer_time = seconds(ours), seconds(peer)
+        our_time, peer_time = in_turns(ours, peer)
     return Row(work, our_time, peer_name, peer_time / our_time, target)

@@ -32,8 +32,11 @@ def track_weights(tracks: int, bootstraps: int, seed: int) -> np.ndarray:
         raise ValueError(f"bootstraps must not be negative, not {bootstraps}.")
     rng = np.random.default_rng(seed)
     weights = np.ones((1 + bootstraps * (tracks >= FEWEST_TRACKS), tracks))
-    for row in weights[1:]:
-        row[:] = np.bincount(rng.integers(tracks, size=tracks), minlength=tracks)
+    together = 1 + 2**14 // max(tracks, 1)  # rows at a time, which stay in the cache
+    for first in range(1, len(weights), together):
+        rows = weights[first : first + together]
+        drawn = rng.integers(tracks, size=rows.shape) + tracks * np.arange(len(rows))[:, None]
+        rows[:] = np.bincount(drawn.ravel(), minlength=rows.size).reshape(rows.shape)
     return weights
 
 

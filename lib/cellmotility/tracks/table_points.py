@@ -79,7 +79,8 @@ def _unit_column(header: Header, cells: Cells) -> str:
         return ""
     units = [str(unit) for unit in cells["unit"].unique() if pd.notna(unit)]
     if len({length_scale(unit) for unit in units}) > 1:
-        raise header.error(cells["unit"], cells["unit"].eq(units[-1]).idxmax(), "is a second unit")
+        row = cells["unit"].eq(units[-1]).idxmax()
+        raise header.error(cells["unit"], row, f"is a second unit, after {units[0][:40]!r}")
     return units[0] if units else ""
 
 
