@@ -210,7 +210,6 @@ def likelihood_rows():
     yield Row(work, each, "scalar numba Euler, dt = 0.25 min", with_euler / each, "100")
     yield Row(work, each, "our time over that without random numbers", each / floor, "at most 2.5")
     yield Row("one joint likelihood, called alone", alone, "JAX `lax.scan`", with_jax / alone, "20")
-    with cores(2):
-        both = seconds(lambda: likelihood(many), 3) / len(many)
-        assert np.array_equal(likelihood(many), ours)
-    yield Row(f"{work}, two cores", both, "one core", each / both, "1.8")
+    one, two = in_turns(*(partial(cores(count)(likelihood), many) for count in (1, 2)), budget=3)
+    assert np.array_equal(cores(1)(likelihood)(many), ours)
+    yield Row(f"{work}, two cores", two / len(many), "one core", one / two, "1.8")

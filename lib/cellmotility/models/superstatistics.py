@@ -209,6 +209,7 @@ def _share(stretches: list[range]) -> list[list[range]]:
     """At most 16 jobs, whatever the number of threads, which between them hold four blocks."""
     lengths = list(map(len, stretches))
     jobs = min(1 + sum(lengths) // 2000, len(lengths), 16, 4 * BLOCK // min(max(lengths), BLOCK))
+    jobs = 1 << (jobs.bit_length() - 1)  # a power of two divides among most machines' cores
     return [stretches[job::jobs] for job in range(jobs)]
 
 

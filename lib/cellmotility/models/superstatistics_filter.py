@@ -38,9 +38,9 @@ _FROM_NODES = np.linalg.solve(*(chebvander(q, NODES - 1).T for q in (_NODE_Q, Q)
 _NODE_WEIGHTS = _FROM_NODES.sum(axis=1)
 _LOG2_A, _HALF_PRECISION = np.log2(A), math.log2(math.e) / (2 * A**2)
 
-_compiled = njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nnan", "nsz"}
-)
+_OPTIONS: dict = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nnan", "nsz"}}
+_compiled = njit(cache=True, nogil=True, **_OPTIONS)
+_inlined = njit(forceinline=True, **_OPTIONS)
 
 
 def padded(rows: int = SIZE, allocate: Callable[..., np.ndarray] = np.zeros) -> np.ndarray:
@@ -152,7 +152,7 @@ def on_grid(summed: np.ndarray) -> np.ndarray:
     return full + np.einsum("kq,ka->qa", _FROM_NODES.astype(float), nodes)  # wakes no BLAS threads
 
 
-@_compiled
+@_inlined
 def _times_likelihood(
     f: Filter, step: np.ndarray, prior: np.ndarray, top: int
 ) -> tuple[float, float, int]:
@@ -195,12 +195,12 @@ def _times_likelihood(
     return total, peak * math.log(2) - f.dims / 2 * math.log(2 * math.pi), top
 
 
-@_compiled
+@_inlined
 def _nearest(value: float, points: np.ndarray) -> int:
     return round(min(max((value - points[0]) / (points[1] - points[0]), 0), SIZE - 1))
 
 
-@_compiled
+@_inlined
 def _in_full(f: Filter, prior: np.ndarray, first: int, stop: int) -> float:
     """Some rows of the product, and their sum."""
     total, terms, product = 0.0, f.terms, f.product
@@ -215,7 +215,7 @@ def _in_full(f: Filter, prior: np.ndarray, first: int, stop: int) -> float:
     return total
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "nnan", "nsz"})
+@njit(forceinline=True, fastmath={"contract", "nnan", "nsz"})
 def _exp2(x: float) -> float:
     """2^x, to 2e-7 and never below 2^−80. The library's own does not vectorise."""
     x = max(x, float32(-80))
@@ -227,7 +227,7 @@ def _exp2(x: float) -> float:
     return power * int32(float32(shifted).view(int32) << 23).view(float32)
 
 
-@_compiled
+@_inlined
 def _wait(f: Filter, total: float, frames: int, top: int, prior: np.ndarray) -> tuple[float, int]:
     """The transform K, once a frame: normalise, floor, and blur. Returns the new sum and top.
 
@@ -239,23 +239,22 @@ def _wait(f: Filter, total: float, frames: int, top: int, prior: np.ndarray) -> 
     floor = float32(f.floor / area)
     for _ in range(frames):
         scale, risen = float32(CELLS / total / area), 0
-        total = f.floor * SIZE * (SIZE - top)
+        total = f.floor * CELLS
         for i in range(top):  # a pass starts with every row, so those above hold the floor already
-            row, above, at = float32(0), False, corner + i * width
+            excess, at = float32(0), corner + i * width
             for j in range(SIZE):
-                value = max(source[i, j] * scale, floor)
-                floored[uint64(at + j)] = value
-                row += value
-                above |= value > floor
-            total += row * area
-            risen = i + 1 if above else risen
+                value = source[i, j] * scale
+                floored[uint64(at + j)] = max(value, floor)
+                excess += max(value - floor, float32(0))
+            total += excess * area
+            risen = i + 1 if excess else risen
         if radius:
             _blur(f.blur, corner, width, radius, min(top + radius, SIZE), result)
         source, top = prior, min(risen + radius, SIZE)
     return total, top
 
 
-@_compiled
+@_inlined
 def _blur(
     space: np.ndarray, corner: int, width: int, radius: int, count: int, out: np.ndarray
 ) -> None:
@@ -274,7 +273,7 @@ def _blur(
         _box(half, 16 + i * width, 1, radius, rows * PADDED, out, i * PADDED)
 
 
-@_compiled
+@_inlined
 def _box(
     source: np.ndarray, start: int, step: int, radius: int, count: int, target: np.ndarray, to: int
 ) -> None:
@@ -293,7 +292,7 @@ def _box(
             target[uint64(to + j)] = value
 
 
-@_compiled
+@_inlined
 def _summarise(marginal: np.ndarray, values: np.ndarray, summary: np.ndarray) -> float:
     """The mean and quartiles, with each cell's probability spread across it. Returns the sum."""
     total = moment = 0.0

@@ -151,7 +151,7 @@ def _pair_sums(positions: np.ndarray, frames: np.ndarray, sums: np.ndarray) -> N
             sums[row, 2] += square * square
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@njit(forceinline=True, fastmath={"reassoc", "contract"})
 def _block_sums(
     positions: np.ndarray, space: np.ndarray, sums: np.ndarray, pairs: np.ndarray
 ) -> None:
@@ -197,6 +197,6 @@ def _block_sums(
     pairs[reach:] = 0
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@njit(forceinline=True, fastmath={"reassoc", "contract"})
 def _add_products(sums: Four, a: Four, b: float) -> Four:
     return sums[0] + a[0] * b, sums[1] + a[1] * b, sums[2] + a[2] * b, sums[3] + a[3] * b

@@ -140,7 +140,7 @@ def step_count(theta: np.ndarray, setup: Setup) -> float:
     return step_rate(theta, setup) * np.sum(setup.segments[:, 0])
 
 
-@_compiled
+@_inlined
 def _start(words: np.ndarray, state: np.ndarray, theta: np.ndarray, setup: Setup) -> None:
     """Draw the initial polarity."""
     draw(words, state)
@@ -164,7 +164,7 @@ def _start(words: np.ndarray, state: np.ndarray, theta: np.ndarray, setup: Setup
         state[PX + i], state[PY + i] = scale * x, scale * y
 
 
-@_compiled
+@_inlined
 def _plan(theta: np.ndarray, setup: Setup, rate: float) -> np.ndarray:
     """For each segment, its number of steps and the constants of one, as `_steps` names them."""
     v, delta_w, D, gamma1, gamma2, gamma3, gamma4 = theta
@@ -253,7 +253,7 @@ def _summarise_frame(state: np.ndarray, opens_window: bool) -> None:
         state[DX + i] = state[DY + i] = 0
 
 
-@_compiled
+@_inlined
 def _close_window(state: np.ndarray, window: np.ndarray, out: np.ndarray) -> None:
     """Write Y1 to Y4 into four rows."""
     m, along_x, along_y = f32(window[1] - window[0]), f32(window[2]), f32(window[3])
@@ -265,7 +265,7 @@ def _close_window(state: np.ndarray, window: np.ndarray, out: np.ndarray) -> Non
         out[3 * LANES + i] = math.sqrt(abs(state[SQUARES + i] - excess * excess / m) / (m - f32(1)))
 
 
-@_compiled
+@_inlined
 def _accumulate(
     block: np.ndarray, count: int, origin: np.ndarray, sums: np.ndarray, products: np.ndarray
 ) -> None:
