@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
@@ -68,6 +69,8 @@ def reproduce(
         raise ValueError(f"No chosen notebook has the parameter {unknown!r}. Did you mean: {hint}?")
     with dask_client(scheduler):  # a wrong address fails now, and not after minutes
         os.environ.update({"CELLMOTILITY_SCHEDULER": scheduler} if scheduler else {})
+    if sys.dont_write_bytecode:  # as in many containers: each kernel would compile pandas anew
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=str(out / "cache/python"))
     asked = {"profile": profile, "seed": seed, "data": data, "out": str(out), **overrides}
     own = {"progenitors"} if overrides.get("tracks_file") else set()
     papers = sorted({name.split("/")[0] for name in names} & set(MEASURED) - own)
