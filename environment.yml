@@ -10,6 +10,7 @@ dependencies:
   - numpy
   - pandas
   - scipy
+  - seaborn
   - pip
   - pip:
       - -e .[test] # the rest, as pyproject.toml lists it

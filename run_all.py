@@ -2,7 +2,7 @@
 
 import sys
 
-from cellmotility.workflow.cli import app
+from cellmotility.cli import app
 
 if __name__ == "__main__":
     app(["reproduce", *sys.argv[1:]])

@@ -8,6 +8,13 @@ from typing import Any
 import pandas as pd
 
 
+class InsufficientDataError(ValueError):
+    """These data cannot support the analysis that was asked for. The message says why.
+
+    A report skips such an analysis and gives the reason. Any other error stops the report.
+    """
+
+
 class Result(ABC):
     """Subclasses are declared `@dataclass(frozen=True, eq=False, repr=False)`."""
 

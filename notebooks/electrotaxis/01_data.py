@@ -23,9 +23,9 @@ import pandas as pd
 import cellmotility as cm
 from cellmotility.plots.style import panels, same_limits
 from cellmotility.plots.tracks import from_origin
+from cellmotility.reproduce.electrotaxis import DATA_NAME, save_steps
+from cellmotility.reproduce.run import Run
 from cellmotility.statistics.steps import direction_autocorrelation
-from cellmotility.workflow.electrotaxis import DATA_NAME, save_steps
-from cellmotility.workflow.run import Run
 
 run = Run("electrotaxis/01_data", profile, seed, data, out)
 control = {f"replicate {k}": run.dataset(f"corneal/Ctrl-{k}") for k in (1, 2)}

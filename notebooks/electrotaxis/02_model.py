@@ -30,8 +30,8 @@ from cellmotility.models.electrotaxis.prediction import mean_path, velocity_law
 from cellmotility.models.electrotaxis.stationary import stationary_density
 from cellmotility.plots import electrotaxis as plot
 from cellmotility.plots.style import panels
+from cellmotility.reproduce.run import Run
 from cellmotility.results import stack
-from cellmotility.workflow.run import Run
 
 run = Run("electrotaxis/02_model", profile, seed, data, out)
 SIMULATED = "simulated from the model, as printed"

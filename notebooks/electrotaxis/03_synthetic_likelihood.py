@@ -23,9 +23,9 @@ from cellmotility.models.electrotaxis import Likelihood, Parameters, Window, sum
 from cellmotility.models.electrotaxis.prediction import predict, predictive_log_likelihood
 from cellmotility.plots import posteriors as plot
 from cellmotility.plots.style import panels
+from cellmotility.reproduce import electrotaxis as paper
+from cellmotility.reproduce.run import Run
 from cellmotility.statistics.density import densities
-from cellmotility.workflow import electrotaxis as paper
-from cellmotility.workflow.run import Run
 
 run = Run("electrotaxis/03_synthetic_likelihood", profile, seed, data, out, simulations=simulations)
 study = paper.study(run)

@@ -26,9 +26,9 @@ from cellmotility.models.electrotaxis.prediction import predict_tracks
 from cellmotility.plots import posteriors as plot
 from cellmotility.plots.style import panels, same_limits
 from cellmotility.plots.tracks import from_origin
+from cellmotility.reproduce import electrotaxis as paper
+from cellmotility.reproduce.run import Run
 from cellmotility.statistics.density import densities
-from cellmotility.workflow import electrotaxis as paper
-from cellmotility.workflow.run import Run
 
 settings = {"particles": particles, "simulations": simulations, "final_steps": final_steps}
 run = Run("electrotaxis/04_smc", profile, seed, data, out, **settings)

@@ -22,11 +22,11 @@ from cellmotility.models.electrotaxis import Protocol
 from cellmotility.models.electrotaxis.prediction import cross_validate, predict, predict_tracks
 from cellmotility.plots import posteriors as plot
 from cellmotility.plots.style import panels
+from cellmotility.reproduce import electrotaxis as paper
+from cellmotility.reproduce.run import Run
 from cellmotility.results import stack
 from cellmotility.statistics.density import densities
 from cellmotility.statistics.steps import direction_autocorrelation
-from cellmotility.workflow import electrotaxis as paper
-from cellmotility.workflow.run import Run
 
 settings = {"particles": particles, "simulations": simulations, "final_steps": final_steps}
 run = Run("electrotaxis/05_control_validation", profile, seed, data, out, **settings)

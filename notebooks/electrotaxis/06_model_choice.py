@@ -23,10 +23,10 @@ from cellmotility.models.electrotaxis.summaries import within
 from cellmotility.plots import posteriors as plot
 from cellmotility.plots.style import panels, same_limits
 from cellmotility.plots.tracks import from_origin
+from cellmotility.reproduce import electrotaxis as paper
+from cellmotility.reproduce.run import Run
 from cellmotility.results import stack
 from cellmotility.statistics.density import densities
-from cellmotility.workflow import electrotaxis as paper
-from cellmotility.workflow.run import Run
 
 settings = {"particles": particles, "simulations": simulations, "final_steps": final_steps}
 run = Run("electrotaxis/06_model_choice", profile, seed, data, out, **settings)

@@ -31,10 +31,10 @@ from cellmotility.models.electrotaxis.diagnostics import (
 from cellmotility.models.electrotaxis.natural import ridge_position, with_scaled
 from cellmotility.plots import posteriors as plot
 from cellmotility.plots.style import panels, wrapped
+from cellmotility.reproduce import electrotaxis as paper
+from cellmotility.reproduce.run import Run
 from cellmotility.results import stack
 from cellmotility.statistics.density import densities
-from cellmotility.workflow import electrotaxis as paper
-from cellmotility.workflow.run import Run
 
 settings = {"particles": particles, "simulations": simulations, "final_steps": final_steps}
 settings |= {"tolerance": tolerance, "effort": effort}

@@ -22,8 +22,8 @@ import cellmotility as cm
 from cellmotility.models.processes import brownian_twin, gaussian_walk
 from cellmotility.plots import diffusion
 from cellmotility.plots.style import panels, wrapped
-from cellmotility.workflow.progenitors import load_study, verdict
-from cellmotility.workflow.run import Run
+from cellmotility.reproduce.progenitors import load_study, verdict
+from cellmotility.reproduce.run import Run
 
 run = Run("progenitors/02_displacement_laws", profile, seed, data, out, bootstraps=bootstraps)
 study = load_study(run, tracks_file, frame_interval, pixel_size)

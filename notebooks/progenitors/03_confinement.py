@@ -23,9 +23,9 @@ import pandas as pd
 import cellmotility as cm
 from cellmotility.plots import diffusion
 from cellmotility.plots.style import panels
+from cellmotility.reproduce.progenitors import load_study, verdict
+from cellmotility.reproduce.run import Run
 from cellmotility.results import stack
-from cellmotility.workflow.progenitors import load_study, verdict
-from cellmotility.workflow.run import Run
 
 run = Run("progenitors/03_confinement", profile, seed, data, out, bootstraps=bootstraps)
 study = load_study(run, tracks_file, frame_interval, pixel_size)

@@ -21,10 +21,10 @@ radius = None  # R in µm; None chooses it as the paper does
 import cellmotility as cm
 from cellmotility.plots import diffusion, run_and_tumble
 from cellmotility.plots.style import panels
+from cellmotility.reproduce.progenitors import load_study, verdict
+from cellmotility.reproduce.run import Run
 from cellmotility.results import stack
 from cellmotility.statistics.steps import step_lengths
-from cellmotility.workflow.progenitors import load_study, verdict
-from cellmotility.workflow.run import Run
 
 run = Run("progenitors/04_run_and_tumble", profile, seed, data, out, bootstraps=bootstraps)
 study = load_study(run, tracks_file, frame_interval, pixel_size)

@@ -25,9 +25,9 @@ import cellmotility as cm
 from cellmotility.models.processes import gaussian_walk
 from cellmotility.plots import diffusion
 from cellmotility.plots.style import panels, wrapped
+from cellmotility.reproduce.progenitors import load_study, verdict
+from cellmotility.reproduce.run import Run
 from cellmotility.results import stack
-from cellmotility.workflow.progenitors import load_study, verdict
-from cellmotility.workflow.run import Run
 
 run = Run("progenitors/05_predictions", profile, seed, data, out, bootstraps=bootstraps)
 study = load_study(run, tracks_file, frame_interval, pixel_size)

@@ -23,8 +23,8 @@ from cellmotility.models.processes import autoregressive_walk
 from cellmotility.models.superstatistics import one_step, sensitivity
 from cellmotility.plots import superstatistics, tracks
 from cellmotility.plots.style import INK, panels
-from cellmotility.workflow.progenitors import load_study, verdict
-from cellmotility.workflow.run import Run
+from cellmotility.reproduce.progenitors import load_study, verdict
+from cellmotility.reproduce.run import Run
 
 run = Run(
     "progenitors/06_superstatistics", profile, seed, data, out, p_min=p_min, box_radius=box_radius

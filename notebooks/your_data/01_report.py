@@ -24,19 +24,19 @@ out = None  # None is build/your_data/report
 import pandas as pd
 
 import cellmotility as cm
+from cellmotility.measures.drift import drift_table
+from cellmotility.measures.metrics import about_common_motion
 from cellmotility.models.processes import brownian_twin
 from cellmotility.plots import diffusion, motility, run_and_tumble, superstatistics
 from cellmotility.plots import tracks as pictures
 from cellmotility.plots.style import panels, wrapped
+from cellmotility.reports import findings
+from cellmotility.reports.examples import example_tracks
+from cellmotility.reports.measures import OF_TRACKS, longest_lag, random_subset
+from cellmotility.reports.report import Report
 from cellmotility.results import stack
 from cellmotility.statistics.displacements import refuse_rounded
-from cellmotility.statistics.drift import drift_table
 from cellmotility.statistics.lags import paper_lags
-from cellmotility.statistics.metrics import about_common_motion
-from cellmotility.workflow.reports import findings
-from cellmotility.workflow.reports.examples import example_tracks
-from cellmotility.workflow.reports.measures import OF_TRACKS, longest_lag, random_subset
-from cellmotility.workflow.reports.report import Report
 
 report = Report("report", out)
 if files:

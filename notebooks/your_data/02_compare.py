@@ -25,11 +25,11 @@ import pandas as pd
 import cellmotility as cm
 from cellmotility.plots import motility
 from cellmotility.plots.style import wrapped
-from cellmotility.workflow.reports import findings
-from cellmotility.workflow.reports import measures as ms
-from cellmotility.workflow.reports.examples import example_samples
-from cellmotility.workflow.reports.report import Report
-from cellmotility.workflow.reports.samples import check_design, overview, pool, read_samples
+from cellmotility.reports import findings
+from cellmotility.reports import measures as ms
+from cellmotility.reports.examples import example_samples
+from cellmotility.reports.report import Report
+from cellmotility.reports.samples import check_design, overview, pool, read_samples
 
 report = Report("compare", out)
 measures = ms.check_measures(measures)

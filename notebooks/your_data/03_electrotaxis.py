@@ -25,11 +25,11 @@ from cellmotility.models.electrotaxis.recordings import design
 from cellmotility.plots import electrotaxis as plot
 from cellmotility.plots import posteriors
 from cellmotility.plots.style import panels, wrapped
+from cellmotility.reports import electrotaxis_findings as findings
+from cellmotility.reports.experiment import read_experiment, simulated_experiment
+from cellmotility.reports.report import Report
 from cellmotility.results import stack
 from cellmotility.statistics.density import densities
-from cellmotility.workflow.reports import electrotaxis_findings as findings
-from cellmotility.workflow.reports.experiment import read_experiment, simulated_experiment
-from cellmotility.workflow.reports.report import Report
 
 report = Report("electrotaxis", out)
 experiment = read_experiment(experiment_file) if experiment_file else simulated_experiment()

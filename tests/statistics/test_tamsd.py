@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import cellmotility as cm
 import progenitor_twins as twins
 from cellmotility.models.processes import gaussian_walk
-from cellmotility.statistics import moments
+from cellmotility.statistics import tamsd_kernel
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning:cellmotility")
 
@@ -33,8 +33,8 @@ def test_ragged_gapped_and_shuffled_tracks_match_the_twin(seed, dims, lags):
 
 
 def test_long_gapped_tracks_go_by_fft_and_match_the_twin(monkeypatch):
-    calls, fft_sums = [], moments._fft_sums
-    monkeypatch.setattr(moments, "_fft_sums", lambda *a: calls.append(1) or fft_sums(*a))
+    calls, fft_sums = [], tamsd_kernel._fft_sums
+    monkeypatch.setattr(tamsd_kernel, "_fft_sums", lambda *a: calls.append(1) or fft_sums(*a))
     assert_matches_twin(twins.ragged(1, count=4, longest=2500), 2600)
     assert calls
 

@@ -8,7 +8,7 @@ import pandas as pd
 from cellmotility.results import Result
 from cellmotility.statistics.bootstrap import estimate, track_weights, weighted_means
 from cellmotility.statistics.lags import lag_count
-from cellmotility.statistics.moments import power_sums
+from cellmotility.statistics.tamsd_kernel import power_sums
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import Time
 

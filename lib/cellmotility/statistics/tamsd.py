@@ -9,7 +9,7 @@ import pandas as pd
 from cellmotility.results import Result
 from cellmotility.statistics.bootstrap import Estimate, estimate, track_weights, weighted_means
 from cellmotility.statistics.lags import axis_columns, lag_count
-from cellmotility.statistics.moments import mean_squares
+from cellmotility.statistics.tamsd_kernel import mean_squares
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import Time, minutes
 

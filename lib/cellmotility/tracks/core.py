@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cellmotility.results import Result
-from cellmotility.tracks.tables import File, write_csv
+from cellmotility.tracks.csv_text import File, write_csv
 from cellmotility.tracks.units import Time, minutes
 
 AXES = "xyz"

@@ -9,8 +9,8 @@ import pooch
 
 from cellmotility import paths
 from cellmotility.files import atomic
+from cellmotility.readers.reading import read_tracks
 from cellmotility.tracks.core import Tracks
-from cellmotility.tracks.reading import read_tracks
 
 TIMEOUT_SECONDS = 4
 

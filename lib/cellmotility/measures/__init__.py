@@ -1,0 +1,1 @@
+"""Measures for your own tracks: speeds, quality checks, drift and comparisons."""

@@ -1,0 +1,1 @@
+"""Running the notebooks of the papers: profiles, the cache and provenance."""

@@ -1,0 +1,76 @@
+"""What the progenitor notebooks share: their tracks, and the paper's settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import cellmotility as cm
+from cellmotility.results import Result
+from cellmotility.statistics.lags import paper_lags
+from cellmotility.statistics.steps import step_lengths
+from cellmotility.tracks.core import Tracks
+from cellmotility.tracks.units import Time
+
+if TYPE_CHECKING:
+    from cellmotility.reproduce.run import Run
+
+LONG_FRAMES = 60
+FEWEST_LONG = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ProgenitorStudy(Result):
+    """All the `tracks`, the `long` ones, and the paper's settings as times in minutes."""
+
+    tracks: Tracks
+    long: Tracks
+    max_lag: float
+    lags: list[float]
+
+    @property
+    def name(self) -> str:
+        return self.tracks.name
+
+    @property
+    def example(self) -> Tracks:
+        """A long track whose step lengths vary more than most."""
+        spread = step_lengths(self.long).groupby("track").length.std().reindex(self.long.ids)
+        return self.long[int(np.argmax(self.long.point_counts * (1 + (spread >= spread.median()))))]
+
+    def describe(self) -> dict[str, str]:
+        return self.tracks.describe() | {
+            "long tracks": self.long.notes[-1],
+            "TAMSD up to": f"{self.max_lag:.4g} min",
+            "lags for displacements": ", ".join(f"{lag:.4g}" for lag in self.lags) + " min",
+        }
+
+
+def load_study(
+    run: "Run",
+    tracks_file: str | None,
+    frame_interval: Time | None,
+    pixel_size: float | Sequence[float] | None,
+) -> ProgenitorStudy:
+    """A reader's file, or else the T cells, with the paper's settings carried over in frames.
+
+    If hardly any track spans the paper's 60 frames, the settings shrink to the median track.
+    """
+    if tracks_file is not None:
+        tracks = run.use(cm.read_tracks(tracks_file, frame_interval, pixel_size).without_flat_z())
+    elif frame_interval is None and pixel_size is None:
+        tracks = run.dataset("t_cells/no_attraction")
+    else:
+        raise ValueError("frame_interval and pixel_size describe a tracks_file: give that too.")
+    span, frame = LONG_FRAMES, tracks.frame_interval
+    if np.sum(tracks.spans >= span) < min(FEWEST_LONG, len(tracks)):
+        span = min(span, int(np.median(tracks.spans)))
+    if span < 6:
+        raise ValueError(f"The median track spans {span} frames; these notebooks need 6 or more.")
+    lags = [lag * frame for lag in paper_lags(span * 2 / 3)]
+    return ProgenitorStudy(tracks, tracks.select(span * frame), span * 5 // 6 * frame, lags)
+
+
+def verdict(claim: str, holds: bool) -> None:
+    print(f"{claim}: {'SUPPORTED' if holds else 'NOT SUPPORTED'} on these tracks.")

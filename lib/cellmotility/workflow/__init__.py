@@ -1,1 +1,0 @@
-"""Running the notebooks: profiles, the result cache, provenance and the command line."""
