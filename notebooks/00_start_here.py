@@ -72,5 +72,12 @@ cm.tamsd(tracks, max_lag=60)
 # `quick` profile, which takes seconds and gives rougher numbers: its first code cell has the
 # switch. Long results are cached, and figures go to `build/figures/`.
 #
+# Run All replaces a notebook's stored outputs with quick ones. To get them back, set
+# `profile = "paper"` and run again. In a clone, `git restore notebooks` restores them at once, and
+# undoes your edits too.
+#
 # If the measured files cannot be downloaded, the notebooks say so and carry on with simulated
 # stand-ins, named as such on every figure and table. The prose describes the measured data.
+
+# %% [markdown]
+# Next: [Do these cells walk at random?](electrotaxis/01_data.ipynb)

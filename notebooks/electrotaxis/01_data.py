@@ -10,6 +10,11 @@
 # Before writing a model, we look at the steps. How long are they, and how long does a cell remember
 # its direction?
 
+# %% [markdown]
+# Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
+# them back, set `profile = "paper"` and run again. In a clone, this command restores them at once,
+# and undoes your edits too: `git restore "notebooks/electrotaxis/01_data.*"`.
+
 # %% tags=["parameters"]
 profile = "quick"  # or "paper"
 seed = 0
@@ -78,3 +83,8 @@ memory.groupby("lag").autocorrelation.mean().round(2).to_frame("mean over cells"
 #
 # The autocorrelation drops sharply in the first frame and slowly after that. The sharp part is what
 # jitter in the measured positions would give, since it turns short steps at random.
+
+# %% [markdown]
+# Previous: [Start here](../00_start_here.ipynb)
+#
+# Next: [A model of a cell in a field](02_model.ipynb)

@@ -6,6 +6,11 @@
 # How can one equation give a preferred speed, a wandering direction and occasional stalls? And in
 # how many ways could a field change that?
 
+# %% [markdown]
+# Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
+# them back, set `profile = "paper"` and run again. In a clone, this command restores them at once,
+# and undoes your edits too: `git restore "notebooks/electrotaxis/02_model.*"`.
+
 # %% tags=["parameters"]
 profile = "quick"  # or "paper"
 seed = 0
@@ -137,3 +142,8 @@ run.save_figure(figure, "responses", numbers, caption, SIMULATED)
 # $\gamma_3$ stretches it, and $\gamma_4$ leaves it in place and loads one side. Tracks can
 # therefore choose among them, given a likelihood. That is the
 # [next notebook](03_synthetic_likelihood.ipynb).
+
+# %% [markdown]
+# Previous: [Do these cells walk at random?](01_data.ipynb)
+#
+# Next: [A likelihood made by simulation](03_synthetic_likelihood.ipynb)

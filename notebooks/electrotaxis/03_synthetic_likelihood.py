@@ -6,6 +6,11 @@
 # The polarity is hidden, so the probability of a whole track cannot be written down. How, then, do
 # we say that one set of parameters fits better than another?
 
+# %% [markdown]
+# Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
+# them back, set `profile = "paper"` and run again. In a clone, this command restores them at once,
+# and undoes your edits too: `git restore "notebooks/electrotaxis/03_synthetic_likelihood.*"`.
+
 # %% tags=["parameters"]
 profile = "quick"  # or "paper"
 seed = 0
@@ -128,3 +133,8 @@ else:
 # `convention="computed"`.
 #
 # Next we need a way to [explore the parameters](04_smc.ipynb).
+
+# %% [markdown]
+# Previous: [A model of a cell in a field](02_model.ipynb)
+#
+# Next: [From the prior to the posterior, by degrees](04_smc.ipynb)

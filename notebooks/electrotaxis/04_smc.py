@@ -6,6 +6,11 @@
 # The priors are wide and the posterior is tiny. How do we find it, and what does it say about a
 # cell with no field?
 
+# %% [markdown]
+# Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
+# them back, set `profile = "paper"` and run again. In a clone, this command restores them at once,
+# and undoes your edits too: `git restore "notebooks/electrotaxis/04_smc.*"`.
+
 # %% tags=["parameters"]
 profile = "quick"  # or "paper"
 seed = 0
@@ -52,13 +57,16 @@ run
 # The sampler knows nothing about cells, so we can try it where the answer is known. After 7 heads
 # in 10 tosses, a coin's bias has the law Beta(8, 4), with mean 0.667 and standard deviation 0.131.
 
-
 # %%
-def seven_of_ten(points, rng):
-    return 7 * np.log(points[:, 0]) + 3 * np.log(1 - points[:, 0])
+heads = 7
+tails = 3
 
 
-coin = Target(Box(np.array([0.0]), np.array([1.0])), seven_of_ten)
+def log_likelihood(points, rng):
+    return heads * np.log(points[:, 0]) + tails * np.log(1 - points[:, 0])
+
+
+coin = Target(Box(np.array([0.0]), np.array([1.0])), log_likelihood)
 bias = smc(coin, Schedule(), np.random.default_rng(seed)).points
 print(f"mean {bias.mean():.3f}, standard deviation {bias.std():.3f}")
 
@@ -125,3 +133,8 @@ paper.save_corner(run, posterior, "fig_s2", "The control posterior, in pairs.")
 # tracks, so the data fix combinations of the three much better than any one.
 # [Notebook 8](08_converged_posterior.ipynb) returns to that. First we ask whether the model
 # [predicts cells that it has not seen](05_control_validation.ipynb).
+
+# %% [markdown]
+# Previous: [A likelihood made by simulation](03_synthetic_likelihood.ipynb)
+#
+# Next: [Does the control model predict new cells?](05_control_validation.ipynb)

@@ -6,6 +6,11 @@
 # The experiment was done twice. If the model has learnt something about the cells and not about one
 # dish, a fit to either replicate should predict the other.
 
+# %% [markdown]
+# Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
+# them back, set `profile = "paper"` and run again. In a clone, this command restores them at once,
+# and undoes your edits too: `git restore "notebooks/electrotaxis/05_control_validation.*"`.
+
 # %% tags=["parameters"]
 profile = "quick"  # or "paper"
 seed = 0
@@ -117,3 +122,8 @@ both.pivot_table("autocorrelation", "cells", "lag").round(2)
 # jitter. The model has no such jitter.
 #
 # Now we [turn on the field](06_model_choice.ipynb).
+
+# %% [markdown]
+# Previous: [From the prior to the posterior, by degrees](04_smc.ipynb)
+#
+# Next: [Which effect of the field is real?](06_model_choice.ipynb)

@@ -7,6 +7,11 @@
 # $\gamma$ that it has, and each of those has a uniform prior below 2. Which model do the data
 # choose?
 
+# %% [markdown]
+# Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
+# them back, set `profile = "paper"` and run again. In a clone, this command restores them at once,
+# and undoes your edits too: `git restore "notebooks/electrotaxis/06_model_choice.*"`.
+
 # %% tags=["parameters"]
 profile = "quick"  # or "paper"
 seed = 0
@@ -126,3 +131,8 @@ run.save_figure(figure, "fig_s7", numbers, caption, paper.DATA_NAME)
 # The best models all have $\gamma_4$, and adding other effects to it gains
 # nothing. The field steers these cells by turning them. The
 # [next notebook](07_field_validation.ipynb) tests that on data which the fit has not seen.
+
+# %% [markdown]
+# Previous: [Does the control model predict new cells?](05_control_validation.ipynb)
+#
+# Next: [Does it predict what happens when the field reverses?](07_field_validation.ipynb)

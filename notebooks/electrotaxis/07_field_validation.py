@@ -7,6 +7,11 @@
 # [notebook 5](05_control_validation.ipynb). Then it must predict the last two hours of the field
 # experiment, when the field points the other way. No fit has seen those.
 
+# %% [markdown]
+# Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
+# them back, set `profile = "paper"` and run again. In a clone, this command restores them at once,
+# and undoes your edits too: `git restore "notebooks/electrotaxis/07_field_validation.*"`.
+
 # %% tags=["parameters"]
 profile = "quick"  # or "paper"
 seed = 0
@@ -125,3 +130,8 @@ pd.DataFrame(means).round(1)
 #
 # That completes the paper. One question is left: is this
 # [the posterior that the paper set out to find](08_converged_posterior.ipynb)?
+
+# %% [markdown]
+# Previous: [Which effect of the field is real?](06_model_choice.ipynb)
+#
+# Next: [What the data really determine](08_converged_posterior.ipynb)

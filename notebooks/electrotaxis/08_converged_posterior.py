@@ -7,6 +7,11 @@
 # current particle afresh at every step. Does it reach the posterior that it aims at, the one with
 # $n \to \infty$? If not, which conclusions survive?
 
+# %% [markdown]
+# Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
+# them back, set `profile = "paper"` and run again. In a clone, this command restores them at once,
+# and undoes your edits too: `git restore "notebooks/electrotaxis/08_converged_posterior.*"`.
+
 # %% tags=["parameters"]
 profile = "quick"  # or "paper"
 seed = 0
@@ -164,3 +169,8 @@ ranking.mechanisms().round(3).to_frame()
 # follow from them. They mark where the noise left the sampler on the ridge. The converged values
 # are no measurement either, since they lean on the prior's bound on $D$. What these data determine
 # is $V$, $\tau$ and $g$, and that the well is shallow.
+
+# %% [markdown]
+# Previous: [Does it predict what happens when the field reverses?](07_field_validation.ipynb)
+#
+# Next: [Do the cells spread faster than diffusion?](../progenitors/01_tamsd.ipynb)

@@ -10,6 +10,11 @@
 # carried over in frames. So the paper's own numbers stay **not checked**. To run on the authors'
 # tracks, or on yours, set `tracks_file` and `frame_interval`.
 
+# %% [markdown]
+# Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
+# them back, set `profile = "paper"` and run again. In a clone, this command restores them at once,
+# and undoes your edits too: `git restore "notebooks/progenitors/01_tamsd.*"`.
+
 # %% tags=["parameters"]
 profile = "quick"  # or "paper"
 seed = 0
@@ -117,3 +122,8 @@ print("Second half of the lags: α =", msd.fit(min_lag=middle, **resampling).alp
 # %% [markdown]
 # The band of thin curves in (a) matters as much as their mean. The wider it is, the more the cells
 # differ from each other. The paper builds its model on that, in notebook 4.
+
+# %% [markdown]
+# Previous: [What the data really determine](../electrotaxis/08_converged_posterior.ipynb)
+#
+# Next: [Are the displacements Gaussian, and do they scale?](02_displacement_laws.ipynb)

@@ -4,6 +4,11 @@
 # Many small independent steps add up to a Gaussian whose width grows as $\Delta^{1/2}$. The paper
 # finds neither that width nor that shape (§IV B 1 and 2; Figs. 6 to 8).
 
+# %% [markdown]
+# Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
+# them back, set `profile = "paper"` and run again. In a clone, this command restores them at once,
+# and undoes your edits too: `git restore "notebooks/progenitors/02_displacement_laws.*"`.
+
 # %% tags=["parameters"]
 profile = "quick"  # or "paper"
 seed = 0
@@ -136,3 +141,8 @@ run.compare({"beta x": collapse.beta, "crossover to Gaussian (min)": crossover.t
 # %%
 at_crossover = g.to_frame().assign(brownian=baseline.mean).query("lag >= @crossover.time.value")
 at_crossover[["lag", "mean", "brownian", "pooled"]].head(1)
+
+# %% [markdown]
+# Previous: [Do the cells spread faster than diffusion?](01_tamsd.ipynb)
+#
+# Next: [Is z different, and are there two kinds of cell?](03_confinement.ipynb)

@@ -5,6 +5,11 @@
 # are those that did not. The paper shows this axis by axis, and splits its cells by how sharply
 # they turn (§IV B 3; Figs. 9 to 11). With 2D tracks, the figures show $x$ and $y$.
 
+# %% [markdown]
+# Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
+# them back, set `profile = "paper"` and run again. In a clone, this command restores them at once,
+# and undoes your edits too: `git restore "notebooks/progenitors/03_confinement.*"`.
+
 # %% tags=["parameters"]
 profile = "quick"  # or "paper"
 seed = 0
@@ -120,3 +125,8 @@ run.compare(
 # the 3D TAMSD is lower than the cells' own. The two groups are a cut through a continuum, and their
 # sizes depend on $R$. They also differ in $\alpha$ by construction, since a cell that turns back
 # spreads slowly. So the split describes the tracks; it is no evidence of two cell types.
+
+# %% [markdown]
+# Previous: [Are the displacements Gaussian, and do they scale?](02_displacement_laws.ipynb)
+#
+# Next: [Building the run-and-tumble model](04_run_and_tumble.ipynb)

@@ -6,6 +6,11 @@
 # model redraws the measured runs. Here we build it, and test the claim that the runs have no heavy
 # tail (§III A).
 
+# %% [markdown]
+# Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
+# them back, set `profile = "paper"` and run again. In a clone, this command restores them at once,
+# and undoes your edits too: `git restore "notebooks/progenitors/04_run_and_tumble.*"`.
+
 # %% tags=["parameters"]
 profile = "quick"  # or "paper"
 seed = 0
@@ -128,3 +133,8 @@ verdict("No Lévy walk", all(tail.verdict == "not heavy" for tail in tails.value
 # how sharply they turn. The test of tails speaks only for the lengths that were seen: no flight can
 # outlast its track, or leave the field of view. With few long flights the test stays undecided,
 # which supports neither side.
+
+# %% [markdown]
+# Previous: [Is z different, and are there two kinds of cell?](03_confinement.ipynb)
+#
+# Next: [What does the model predict, and what does it need?](05_predictions.ipynb)

@@ -5,6 +5,11 @@
 # to ordinary, Fickian diffusion (§II B, §III B and §IV C 5; Figs. 3 and 13). We then test three
 # things that the paper states and does not show.
 
+# %% [markdown]
+# Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
+# them back, set `profile = "paper"` and run again. In a clone, this command restores them at once,
+# and undoes your edits too: `git restore "notebooks/progenitors/05_predictions.*"`.
+
 # %% tags=["parameters"]
 profile = "quick"  # or "paper"
 seed = 0
@@ -147,3 +152,8 @@ run.save_table(table, "radius_sensitivity", "The model's results against R.", st
 # The crossover is an extrapolation. It assumes that each cell keeps its habits for ever and meets
 # no wall. Its interval covers only which cells were sampled: the table above shows how much more
 # comes from the choice of $R$.
+
+# %% [markdown]
+# Previous: [Building the run-and-tumble model](04_run_and_tumble.ipynb)
+#
+# Next: [How does one cell change over time?](06_superstatistics.ipynb)

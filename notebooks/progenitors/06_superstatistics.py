@@ -4,6 +4,11 @@
 # The run-and-tumble model gives each cell fixed habits. The paper's last method, from Metzner et
 # al. (2015), lets them change from frame to frame, and infers how (§IV D; Figs. 14 to 16).
 
+# %% [markdown]
+# Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
+# them back, set `profile = "paper"` and run again. In a clone, this command restores them at once,
+# and undoes your edits too: `git restore "notebooks/progenitors/06_superstatistics.*"`.
+
 # %% tags=["parameters"]
 profile = "quick"  # or "paper"
 seed = 0
@@ -130,3 +135,8 @@ run.save_table(table.reset_index(names="change"), "filter_sensitivity", caption,
 # The spread in the histogram mixes two things: cells differ from each other, and each changes over
 # time. A single track's time course shows the second alone. Negative persistence need not be
 # behaviour: error in locating a resting cell makes each step seem to undo the last.
+
+# %% [markdown]
+# Previous: [What does the model predict, and what does it need?](05_predictions.ipynb)
+#
+# Next: [How do my cells move?](../your_data/01_report.ipynb)

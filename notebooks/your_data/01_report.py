@@ -354,3 +354,8 @@ with report.analysis("Superstatistics"):
 
 # %%
 report.finish()
+
+# %% [markdown]
+# Previous: [How does one cell change over time?](../progenitors/06_superstatistics.ipynb)
+#
+# Next: [Do my conditions differ?](02_compare.ipynb)

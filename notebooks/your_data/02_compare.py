@@ -155,3 +155,8 @@ report.table(cells, "tracks", "And this one has a row a track.", cells[:0])
 
 # %%
 report.finish()
+
+# %% [markdown]
+# Previous: [How do my cells move?](01_report.ipynb)
+#
+# Next: [How does the field steer my cells?](03_electrotaxis.ipynb)

@@ -165,3 +165,8 @@ report.method(
     findings.methods(plan, study.prior, experiment.settled, seed, tolerance), *findings.CITATIONS
 )
 report.finish()
+
+# %% [markdown]
+# Previous: [Do my conditions differ?](02_compare.ipynb)
+#
+# Back to: [Start here](../00_start_here.ipynb)
