@@ -16,7 +16,7 @@ import pandas as pd
 
 from cellmotility.models import superstatistics_filter as grid
 from cellmotility.parallel import map_threads
-from cellmotility.results import Result
+from cellmotility.results import InsufficientDataError, Result
 from cellmotility.tracks.core import Tracks
 
 P_MINS = tuple(10.0**power for power in range(-10, -2))
@@ -169,7 +169,7 @@ class _Steps:
         self.dims = tracks.dims
         self.rows = 2 + np.flatnonzero((frames[2:] - frames[:-2] == 2) & (track[2:] == track[:-2]))
         if not len(self.rows):
-            raise ValueError("Superstatistics needs a track with three frames in a row.")
+            raise InsufficientDataError("Superstatistics needs a track with three frames in a row.")
         velocities = np.diff(tracks.positions, axis=0) / tracks.frame_interval
         v, previous = velocities[self.rows - 1], velocities[self.rows - 2]
         pairs = (v, v), (v, previous), (previous, previous)
@@ -200,7 +200,7 @@ def _enough_activity(squares: np.ndarray) -> float:
     """
     needed = np.sort(np.sqrt(squares[squares > 0]))
     if not len(needed):
-        raise ValueError("Nothing moves, so there is no activity to infer.")
+        raise InsufficientDataError("Nothing moves, so there is no activity to infer.")
     suspects = max(len(needed) // 100, min(len(needed) // 10, 2))  # one stray point is two jumps
     return 1.25 * needed[needed <= 5 * needed[-1 - suspects]].max()
 
