@@ -83,10 +83,11 @@ def test_a_csv_reads_back_the_same(tmp_path, ids, interval):
     assert back.simulated
 
 
-def test_a_newer_csv_is_refused(save):
-    text = "track,frame,x [µm],y [µm],cellmotility_format\n1,0,0,0,2\n"
+def test_a_newer_csv_is_refused(tmp_path):
+    file = tmp_path / "new.csv"
+    file.write_text("track,frame,x [um],y [um],cellmotility_format\n1,0,0,0,2\n")
     with pytest.raises(ValueError, match="newer"):
-        cm.read_tracks(save(text), 1)
+        cm.read_tracks(file, 1)
 
 
 @pytest.mark.parametrize(("name", "how"), [("Total", "sum"), ("Summe", "sum"), ("Mean", "mean")])

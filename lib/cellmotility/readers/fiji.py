@@ -11,8 +11,9 @@ import pandas as pd
 from defusedxml import DefusedXmlException, sax
 
 from cellmotility.readers.clock import Stated, read_clock, stated_interval
+from cellmotility.readers.errors import NoTracksError
 from cellmotility.readers.formats import TRACKMATE_ADVICE
-from cellmotility.readers.points import NoTracksError, Points
+from cellmotility.readers.points import Points
 from cellmotility.readers.tables import open_text
 from cellmotility.tracks.core import MAX_FRAME
 

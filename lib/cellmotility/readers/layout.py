@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cellmotility.readers import formats, tables
+from cellmotility.readers.errors import NoTracksError, ReadError
 from cellmotility.readers.formats import OWN, Columns, Format, name_and_unit
-from cellmotility.readers.points import NoTracksError
 from cellmotility.readers.tables import Header, key
 from cellmotility.tracks.csv_text import unescape
 
@@ -34,15 +34,18 @@ def find_table(
         if nearest is None or rank < nearest[0]:
             nearest = rank, header, form, lacking, bool(found.keys() & {"x", "y"})
     if len(fits) > 1:
-        raise ValueError(f"The sheets {', '.join(fits)} all hold tracks: choose one with sheet=.")
+        raise ReadError(
+            f"The sheets {', '.join(fits)} all hold tracks: choose one with sheet=.", "sheet"
+        )
     if not fits:
         if nearest is None:
             raise NoTracksError("No row names any columns, such as track, frame, x, y.")
         _, header, form, lacking, has_coordinates = nearest
-        raise (ValueError if has_coordinates else NoTracksError)(
+        raise (ReadError if has_coordinates else NoTracksError)(
             f"The file holds no tracks that can be read: this {form.name} table has no column for "
             f"{', '.join(lacking)}. Row {header.row} has {', '.join(header.cells)[:200]!r}. "
-            f"{form.advice}"
+            f"{form.advice}",
+            "columns",
         )
     ((header, form, found),) = fits.values()
     if "frame" in found and len(found.get("time", ())) > 1:
@@ -50,9 +53,10 @@ def find_table(
     for role, positions in found.items():
         if len(positions) > 1:
             names = " and ".join(f"{i + 1} ({header.cells[i]!r})" for i in positions)
-            raise ValueError(
+            raise ReadError(
                 f"In row {header.row}, columns {names} could each be {role}. "
-                f'Rename one, or choose with columns={{"{role}": ...}}.'
+                f'Rename one, or choose with columns={{"{role}": ...}}.',
+                "columns",
             )
     return header, form, {role: positions[0] for role, positions in found.items()}
 

@@ -8,12 +8,9 @@ import numpy as np
 import pandas as pd
 
 from cellmotility.readers.clock import Stated, sort_order
+from cellmotility.readers.errors import ReadError
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import length_scale
-
-
-class NoTracksError(ValueError):
-    """The file is of another kind altogether, so a folder is read without it."""
 
 
 @dataclass
@@ -37,6 +34,8 @@ class Points:
     labels: dict[str, pd.Categorical] = field(default_factory=dict)
     branches: bool = False
     simulated: bool = False
+    format: str = ""
+    movie_labels: tuple[str, ...] = ()
 
 
 def natural_order(text: Any) -> list[Any]:
@@ -58,6 +57,10 @@ def assemble(points: Points, name: str, interval: float | None, pixel: np.ndarra
     if len(axes) == 3 and axes[2].min() == axes[2].max():
         axes = axes[:2]
         notes.append("z is constant, so the tracks are 2D")
+    origins = {
+        "lengths_from": "file" if pixel is None else "argument",
+        "interval_from": "file" if interval is None else "argument",
+    }
     scales, interval = _calibrate(points, len(axes), interval, pixel)
     order, frames, starts, track = _segments(points)
     positions = np.empty((len(frames), len(axes)))
@@ -85,8 +88,22 @@ def assemble(points: Points, name: str, interval: float | None, pixel: np.ndarra
             ends = segment[points.links]
             for parent, child in np.unique(ends[:, ends[0] != ends[1]], axis=1).T:
                 labels["parent"][child] += " + " * bool(labels["parent"][child]) + ids[parent]
+    columns = [labels[label] for label in points.movie_labels]
+    movies = np.array([":".join(values) for values in zip(*columns, strict=True)], object)
+    labels.pop("cellmotility_movie", None)
     return Tracks(
-        positions, frames, offsets, interval, ids, labels, name, points.simulated, tuple(notes)
+        positions,
+        frames,
+        offsets,
+        interval,
+        ids,
+        labels,
+        name,
+        points.simulated,
+        tuple(notes),
+        movies,
+        points.format,
+        **origins,
     )
 
 
@@ -98,21 +115,21 @@ def _calibrate(
     scales = [length_scale(unit) for unit in units]
     written = ", ".join(dict.fromkeys(map(_tidy, units)))
     stated, why = points.interval
-    needs = []
+    needs = {}
     if pixel is None and None in scales:
         example = "(x, y, z), such as (0.65, 0.65, 2)" if dims == 3 else "0.65"
-        needs.append(
+        needs["pixel_size"] = (
             f"The file does not state its scale (its unit is {written}). Give the µm in one unit "
             f"of its coordinates as pixel_size={example}, or 1 if they are µm already."
         )
     if interval is None and stated is None:
-        needs.append(
+        needs["frame_interval"] = (
             f'The frame interval is not stated ({why}). Give it, as in frame_interval="20 s".'
         )
     if pixel is not None and 1 < len(pixel) < dims:
-        needs.append("The tracks are 3D: give pixel_size=(x, y, z).")
+        needs["pixel_size"] = "The tracks are 3D: give pixel_size=(x, y, z)."
     if needs:
-        raise ValueError(" ".join(needs))
+        raise ReadError(" ".join(needs.values()), *needs)
     if pixel is None:
         converted = "" if written == "µm" else ", converted to µm"
         points.notes.append(f"lengths: {written}, {points.units_from}{converted}")
@@ -145,10 +162,11 @@ def _segments(points: Points) -> tuple[np.ndarray | slice, np.ndarray, np.ndarra
         # A lineage starts as one cell. IDs that mostly start as several are from several movies.
         mostly = min(alone[starts].mean(), alone.mean()) > 0.5
         if mostly and alone.sum() > 4 and not points.branches:
-            raise ValueError(
+            raise ReadError(
                 "Most tracks have two points or more in one frame. If IDs start again with each "
                 'movie, name its column, as in labels=["dish"]. If a spreadsheet rounded the IDs, '
-                "export them again."
+                "export them again.",
+                "labels",
             )
         starts = np.union1d(starts, np.flatnonzero(alone | np.roll(alone, 1)))
         order = np.arange(len(frames))[order]

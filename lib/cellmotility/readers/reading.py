@@ -7,9 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from cellmotility.readers.errors import NoTracksError, located
 from cellmotility.readers.fiji import mdf_points, xml_points
 from cellmotility.readers.formats import ROLES, Columns
-from cellmotility.readers.points import NoTracksError, Points, assemble, natural_order
+from cellmotility.readers.points import Points, assemble, natural_order
+from cellmotility.readers.sampling import without_step
 from cellmotility.readers.table_points import table_points
 from cellmotility.readers.tables import File, open_text
 from cellmotility.tracks.core import Tracks
@@ -26,6 +28,7 @@ def read_tracks(
     sheet: str | None = None,
     columns: Columns | None = None,
     labels: Sequence[str] = (),
+    frame_step: int | None = None,
 ) -> Tracks:
     """Read a tracker's export, a folder of them or a list. The result displays what was done.
 
@@ -52,11 +55,14 @@ def read_tracks(
     parts, skipped = {}, []
     for source, file in _sources(paths).items():
         try:
-            points = _points(file, sheet, columns, labels)
-            parts[source] = assemble(points, file.name, interval, pixel)
-        except ValueError as error:
-            if file in paths or not isinstance(error, NoTracksError):
-                raise ValueError(f"{source}: {error}") from None
+            with located(source):
+                points = _points(file, sheet, columns, labels)
+                parts[source] = assemble(points, file.name, interval, pixel)
+                if frame_step:
+                    parts[source] = without_step(parts[source], frame_step)
+        except NoTracksError:
+            if file in paths:
+                raise
             skipped.append(source)
     name = paths[0].resolve().name if len(paths) == 1 else f"{len(parts)} files"
     if not parts:
@@ -133,6 +139,16 @@ def _combine(parts: dict[str, Tracks], name: str, skipped: list[str]) -> Tracks:
     said += [f"left out, as they hold no tracks: {', '.join(skipped)}"] * bool(skipped)
     ids = [f"{source}:{id}" for source, part in parts.items() for id in part.ids]
     columns = {label: np.array(v, object) for label, v in (labels | {"source": sources}).items()}
+    movies = [
+        f"{source}:{movie}" if len(set(part.movies)) > 1 else source
+        for source, part in parts.items()
+        for movie in part.movies
+    ]
     return Tracks.join(
-        tracks, ids=np.array(ids, object), labels=columns, name=name, notes=tuple(said)
+        tracks,
+        movies=np.array(movies, object),
+        ids=np.array(ids, object),
+        labels=columns,
+        name=name,
+        notes=tuple(said),
     )

@@ -45,7 +45,9 @@ def table_points(path: Path, sheet: str | None, columns: Columns, labels: Sequen
     axes = [axis for axis in AXES if axis in values]
     kept = {name: _label(table[position]) for name, position in named.items()}
     clock = next(role for role in layout.CLOCKS if role in values)
-    track, ids = _tell_apart(track, ids, values[clock], kept, labels, notes)
+    track, ids, movie_labels = _tell_apart(track, ids, values[clock], kept, labels, notes)
+    if "cellmotility_movie" in kept:
+        movie_labels = ["cellmotility_movie"]
     if len(ids) == len(track) and (form not in (OWN, PLAIN) or len(track) < rows):
         raise ValueError(
             f"The file holds no tracks: no value of {header.cells[found['track']]!r} is in two "
@@ -62,6 +64,8 @@ def table_points(path: Path, sheet: str | None, columns: Columns, labels: Sequen
         interval,
         notes,
         labels=kept | _parents(cells, track, ids),
+        format=form.name,
+        movie_labels=tuple(movie_labels),
         branches=form.name == "TrackMate spots",
     )
     bare_axes = all(key(header.cells[found[axis]]) == axis for axis in axes)
@@ -188,8 +192,9 @@ def _tell_apart(
     labels: dict[str, pd.Categorical],
     asked: Sequence[str],
     notes: list[str],
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Split IDs that start again with each mouse or movie. Other labels that vary are dropped."""
+    used = []
     for name, values in list(labels.items()):
         if ((code_of_each(values, track, len(ids))[track] == values.codes) | values.isna()).all():
             continue
@@ -205,7 +210,8 @@ def _tell_apart(
         names = [f"{values.categories[pair // len(ids)]}:{ids[pair % len(ids)]}" for pair in pairs]
         ids = np.array(names, object)
         notes.append(f"track IDs recur under each {name}, so they now start with it")
-    return track, ids
+        used.append(name)
+    return track, ids, used
 
 
 def _frames(

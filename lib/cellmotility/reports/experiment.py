@@ -15,7 +15,7 @@ from cellmotility.models.electrotaxis.windows import Recording
 from cellmotility.readers.reading import read_tracks
 from cellmotility.tracks.units import minutes
 
-_READING = ("frame_interval", "pixel_size", "sheet", "columns")
+_READING = ("frame_interval", "pixel_size", "sheet", "columns", "frame_step")
 _STRENGTHS = {
     "mv/mm": 1 / 200,
     "v/m": 1 / 200,

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cellmotility.measures.quality import check_quality
+from cellmotility.readers.errors import ReadError, arguments_of
 from cellmotility.readers.formats import BY_CONVENTION, Columns
 from cellmotility.readers.reading import read_tracks
 from cellmotility.readers.tables import File, headers, is_number, key, read_table
@@ -35,6 +36,7 @@ def read_samples(
     frame_interval: Time | None = None,
     pixel_size: float | str | None = None,
     columns: Columns | None = None,
+    frame_step: int | None = None,
 ) -> list[Sample]:
     """Every row's tracks. Paths start at the sheet's folder; the options fill its empty cells."""
     sheet = Path(sheet)
@@ -67,7 +69,7 @@ def read_samples(
             pixel = next((_number(row[name]) for name in PIXELS if row[name]), pixel_size)
             plans[line] = path, given[0] if given else frame_interval, pixel
         for line, plan in plans.items():  # only now, since reading takes time
-            tracks = read_tracks(*plan, columns=columns).without_flat_z()
+            tracks = read_tracks(*plan, columns=columns, frame_step=frame_step).without_flat_z()
             assumed = not plan[2] and any(BY_CONVENTION in note for note in tracks.notes)
             if assumed and any(pixel for _, _, pixel in plans.values()):
                 raise ValueError("Other rows have a pixel_size. Give this one too: 1 if it is µm.")
@@ -81,7 +83,7 @@ def read_samples(
             row = table.loc[line]
             samples.append(Sample(row.file, row.condition, row.replicate, tracks))
     except (ValueError, OSError) as error:
-        raise ValueError(f"{sheet.name}, line {line}: {error}") from None
+        raise ReadError(f"{sheet.name}, line {line}: {error}", *arguments_of(error)) from None
     if table.condition.nunique() < 2:
         raise ValueError(f"{sheet.name}: A comparison needs two conditions or more.")
     return samples
@@ -162,4 +164,4 @@ def pool(samples: list[Sample]) -> Tracks:
         for name in REQUIRED
     }
     labels["track"] = np.concatenate([sample.tracks.ids.astype(object) for sample in samples])
-    return Tracks.join(parts, labels=labels, name=f"{len(samples)} files")
+    return Tracks.join(parts, labels=labels, movies=labels["file"], name=f"{len(samples)} files")

@@ -1,1 +1,1 @@
-"""Tracks: the type, the readers and the data sets."""
+"""The `Tracks` type, with its units, its own CSV and the measured data sets."""

@@ -1,7 +1,7 @@
-"""`Tracks`: an immutable, ragged set of 2D or 3D tracks that knows its gaps."""
+"""`Tracks`: an immutable, ragged set of 2D or 3D tracks that knows its gaps and its movies."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -10,20 +10,58 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cellmotility.results import Result
-from cellmotility.tracks.csv_text import File, write_csv
+from cellmotility.tracks.csv_text import File, write_tracks
+from cellmotility.tracks.selection import has_id, positions_of
 from cellmotility.tracks.units import Time, minutes
+from cellmotility.tracks.validation import AXES, LONGEST_LAG, offsets_of, point_keys, sorted_points
+from cellmotility.tracks.validation import MAX_FRAME as MAX_FRAME
 
-AXES = "xyz"
-MAX_FRAME = 10**7
-"""Frame numbers beyond this are refused: no experiment has them, and a time stamp might."""
+TIME_TOLERANCE = 1e-3
+"""Times that differ by this fraction of a frame are equal, since files round their intervals."""
+
+ROUNDING = 1e-9
+"""The relative error allowed for floating point, so that 9 frames of 20 s last 3 min."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tracks(Result):
-    """Track `i` is the rows `offsets[i]:offsets[i + 1]` of `positions` (µm) and `frames`.
+    """A set of tracks in µm and minutes, which cannot be changed.
 
-    Within a track, frames increase strictly; a gap is a frame number that is absent. `ids` and
-    each of the `labels` hold one value a track. `notes` says how the tracks came to be.
+    Get one from `read_tracks`, `Tracks.from_frame` or `Tracks.from_array`.
+
+    Attributes
+    ----------
+    positions : ndarray of shape (points, 2 or 3)
+        The coordinates in µm. Track `i` is the rows `offsets[i]:offsets[i + 1]`.
+    frames : ndarray of shape (points,)
+        Frame numbers, which increase within a track. A gap is a number that is absent.
+    offsets : ndarray of shape (tracks + 1,)
+        The row at which each track starts, followed by the number of points.
+    frame_interval : float
+        Minutes from one frame to the next.
+    ids : ndarray of shape (tracks,)
+        Each track's ID.
+    labels : dict of ndarray
+        Columns with one value per track, such as its condition.
+    name : str
+        What the data are called in displays and captions.
+    simulated : bool
+        Whether any track is simulated.
+    notes : tuple of str
+        How the tracks came to be, for people to read.
+    movies : ndarray of shape (tracks,)
+        The name of each track's movie. By default it is the label `source`, or else `name`.
+    format : str
+        The format of the file, such as "Imaris". It is empty for tracks made in Python.
+    lengths_from, interval_from : {"file", "argument", "mixed"}
+        Where the unit of length and the frame interval came from. Tracks joined from
+        several kinds of source have "mixed", here and in `format`.
+
+    Examples
+    --------
+    >>> tracks = Tracks.from_array([[[0, 0], [3, 4], [6, 8]]], "30 s", name="dish 1")
+    >>> len(tracks), tracks.durations.tolist(), tracks.movies.tolist()
+    (1, [1.0], ['dish 1'])
     """
 
     positions: np.ndarray
@@ -35,48 +73,77 @@ class Tracks(Result):
     name: str = "tracks"
     simulated: bool = False
     notes: tuple[str, ...] = ()
+    movies: np.ndarray = field(default_factory=lambda: np.empty(0, object))
+    format: str = ""
+    lengths_from: str = "argument"
+    interval_from: str = "argument"
 
     def __post_init__(self) -> None:
         if not self.frame_interval > 0:
             raise ValueError(f"frame_interval must be positive, not {self.frame_interval}.")
-        for array in (self.positions, self.frames, self.offsets, self.ids, *self.labels.values()):
+        if len(self.movies):
+            movies = np.asarray(self.movies, object)
+        elif "source" in self.labels:
+            movies = self.labels["source"].astype(str).astype(object)
+        else:
+            movies = np.array([self.name], object).repeat(len(self))
+        if len(movies) != len(self):
+            raise ValueError(f"movies has {len(movies):,} names for {len(self):,} tracks.")
+        object.__setattr__(self, "movies", movies)  # the class is frozen
+        arrays = (self.positions, self.frames, self.offsets, self.ids, self.movies)
+        for array in (*arrays, *self.labels.values()):
             array.flags.writeable = False
 
     @classmethod
     def from_frame(cls, table: pd.DataFrame, frame_interval: Time, **details: Any) -> Self:
-        """From the columns `track, frame, x, y[, z]`, with rows in any order."""
-        if missing := [name for name in ("track", "frame", "x", "y") if name not in table]:
-            raise ValueError(f"The table lacks the column {', '.join(missing)}.")
-        axes = [axis for axis in AXES if axis in table]
-        positions = table[axes].to_numpy(float)
-        frames = table["frame"].to_numpy(float)
-        track, ids = pd.factorize(table["track"], sort=True)
-        for bad, problem in [
-            (track < 0, "has no track"),
-            (~np.isfinite(positions).all(axis=1), "has a missing or infinite coordinate"),
-            (frames != np.round(frames), "has a frame that is not a whole number"),
-            (np.abs(frames) > MAX_FRAME, f"has a frame beyond the limit of {MAX_FRAME:,}"),
-        ]:
-            if bad.any():
-                raise ValueError(f"Row {table.index[bad.argmax()]} {problem}.")
-        keys = _keys(track, frames.astype(np.int64))
-        order = np.argsort(keys, kind="stable")
-        if (repeated := np.diff(keys[order]) == 0).any():
-            row = order[repeated.argmax()]
-            raise ValueError(f"Track {ids[track[row]]} has two points in frame {frames[row]:.0f}.")
-        offsets = np.r_[0, np.cumsum(np.bincount(track, minlength=len(ids)))]
-        return cls(
-            np.ascontiguousarray(positions[order]),
-            frames[order].astype(np.int64),
-            offsets,
-            minutes(frame_interval),
-            np.array(ids),
-            **details,
-        )
+        """Make tracks from a table with one row per point, in any order.
+
+        Parameters
+        ----------
+        table : DataFrame
+            The columns `track, frame, x, y[, z]`, with lengths in µm. Others are ignored.
+        frame_interval : float or str
+            Minutes, or text such as "20 s".
+        **details
+            Other attributes, such as `name`, `labels` or `movies`.
+
+        Returns
+        -------
+        Tracks
+            The tracks in the order of their IDs.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"track": 7, "frame": [0, 1, 3], "x": [0, 1, 2], "y": 0})
+        >>> Tracks.from_frame(table, "30 s").times.tolist()
+        [0.0, 0.5, 1.5]
+        """
+        positions, frames, offsets, ids = sorted_points(table)
+        return cls(positions, frames, offsets, minutes(frame_interval), ids, **details)
 
     @classmethod
     def from_array(cls, positions: ArrayLike, frame_interval: Time, **details: Any) -> Self:
-        """From complete tracks of equal length, shaped (track, frame, axis)."""
+        """Make tracks of equal length, with no gaps, from an array.
+
+        Parameters
+        ----------
+        positions : array_like of shape (tracks, frames, 2 or 3)
+            The coordinates in µm.
+        frame_interval : float or str
+            Minutes, or text such as "20 s".
+        **details
+            Other attributes, such as `name`, `labels` or `movies`.
+
+        Returns
+        -------
+        Tracks
+            The tracks, with IDs and frames that count from 0.
+
+        Examples
+        --------
+        >>> Tracks.from_array(np.zeros((2, 5, 3)), 1).point_counts.tolist()
+        [5, 5]
+        """
         positions = np.array(positions, dtype=float, order="C")
         if positions.ndim != 3 or positions.shape[2] not in (2, 3):
             raise ValueError(f"Positions must be (tracks, frames, 2 or 3), not {positions.shape}.")
@@ -86,26 +153,51 @@ class Tracks(Result):
 
     @classmethod
     def around(cls, positions: np.ndarray, frame_interval: Time, **details: Any) -> Self:
-        """`from_array` for a simulator's own array, which is neither checked nor copied."""
+        """Wrap a simulator's own array, which is neither checked nor copied.
+
+        The parameters and the result are those of `from_array`.
+
+        Examples
+        --------
+        >>> len(Tracks.around(np.zeros((2, 5, 3)), 1))
+        2
+        """
         count, length, dims = positions.shape
         return cls(
-            positions.reshape(-1, dims),
-            np.tile(np.arange(length), count),
-            np.arange(count + 1) * length,
-            minutes(frame_interval),
-            np.arange(count),
+            positions=positions.reshape(-1, dims),
+            frames=np.tile(np.arange(length), count),
+            offsets=np.arange(count + 1) * length,
+            frame_interval=minutes(frame_interval),
+            ids=np.arange(count),
             **details,
         )
 
     @classmethod
     def join(cls, parts: Sequence["Tracks"], **details: Any) -> Self:
-        """Several sets as one. Unless `details` give them, IDs count from 0 and labels are lost."""
+        """Put several sets of tracks into one. Movies of the same name are the same movie.
+
+        Parameters
+        ----------
+        parts : sequence of Tracks
+            Sets that share their frame interval and dimensions.
+        **details
+            Other attributes. Unless they are given here, IDs count from 0 and labels are lost.
+
+        Returns
+        -------
+        Tracks
+            All the tracks, in the order given.
+
+        Examples
+        --------
+        >>> days = [Tracks.from_array(np.zeros((1, 5, 2)), 1, name=day) for day in ("Mon", "Tue")]
+        >>> Tracks.join(days).movies.tolist()
+        ['Mon', 'Tue']
+        """
         first = parts[0]
         for part in parts:
-            if (
-                part.dims != first.dims
-                or abs(part.frame_interval / first.frame_interval - 1) > 1e-3
-            ):
+            mismatch = abs(part.frame_interval / first.frame_interval - 1)
+            if part.dims != first.dims or mismatch > TIME_TOLERANCE:
                 raise ValueError(
                     f"{first.name} is {first.dims}D with a frame interval of "
                     f"{first.frame_interval:g} min, but {part.name} is {part.dims}D with "
@@ -113,40 +205,78 @@ class Tracks(Result):
                 )
         counts = np.concatenate([part.point_counts for part in parts])
         details.setdefault("ids", np.arange(len(counts)))
+        details.setdefault("movies", np.concatenate([part.movies for part in parts]))
+        for attribute in ("format", "lengths_from", "interval_from"):
+            values = {getattr(part, attribute) for part in parts}
+            details.setdefault(attribute, values.pop() if len(values) == 1 else "mixed")
         return cls(
-            np.concatenate([part.positions for part in parts]),
-            np.concatenate([part.frames for part in parts]),
-            np.r_[0, counts.cumsum()],
-            first.frame_interval,
+            positions=np.concatenate([part.positions for part in parts]),
+            frames=np.concatenate([part.frames for part in parts]),
+            offsets=offsets_of(counts),
+            frame_interval=first.frame_interval,
             simulated=any(part.simulated for part in parts),
             **details,
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """A row a point: `track, frame, t, x, y[, z]`."""
-        columns = {"track": self.ids[self.track_index], "frame": self.frames, "t": self.times}
-        return pd.DataFrame(columns | dict(zip(self.axes, self.positions.T, strict=True)))
+        """Make a table with one row per point.
+
+        Returns
+        -------
+        DataFrame
+            The columns `track, frame, t, x, y[, z]` in minutes and µm, and then the labels.
+            A label with the name of one of those columns gets `label_` before it.
+
+        Examples
+        --------
+        >>> labels = {"mouse": np.array(["m1"])}
+        >>> Tracks.from_array([[[0, 0], [3, 4]]], 2, labels=labels).to_frame()
+           track  frame    t    x    y mouse
+        0      0      0  0.0  0.0  0.0    m1
+        1      0      1  2.0  3.0  4.0    m1
+        """
+        track = self.track_index
+        columns = {"track": self.ids[track], "frame": self.frames, "t": self.times}
+        columns.update(zip(self.axes, self.positions.T, strict=True))
+        for label, values in self.labels.items():
+            name = label
+            while name in columns or name == "z" or (name != label and name in self.labels):
+                name = f"label_{name}"
+            columns[name] = values[track]
+        return pd.DataFrame(columns)
 
     def to_csv(self, path: File) -> None:
-        """A row a point, with its units and labels, which `read_tracks` reads back the same."""
-        units = {"t": "t [min]"} | {axis: f"{axis} [µm]" for axis in AXES}
-        table, track = self.to_frame().rename(columns=units), self.track_index
-        if clash := self.labels.keys() & {*table, *AXES, "frame_interval", "simulated"}:
-            raise ValueError(f"The label {clash.pop()!r} has the name of a column: rename it.")
-        about = {"frame_interval [min]": self.frame_interval, "cellmotility_format": 1}
-        about |= {"simulated": True} if self.simulated else {}
+        """Save the tracks with their units, labels and movies, for `read_tracks` to read back.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. It has one row per point, in µm and minutes.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     Tracks.from_array([[[0, 0], [3, 4]]], 2).to_csv(f"{folder}/clean.csv")
+        """
+        points = replace(self, labels={}).to_frame()
+        track = self.track_index
         labels = {name: values[track] for name, values in self.labels.items()}
-        write_csv(table.assign(**labels, **about), path)
+        write_tracks(path, points, labels, self.movies[track], self.frame_interval, self.simulated)
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __getitem__(self, which: Any) -> Self:
-        """The tracks at a position, a slice, a list of positions or a mask."""
-        chosen = np.atleast_1d(np.arange(len(self))[which])
+        """The tracks at a position, a slice, a list of positions or a mask. For IDs, see `select`.
+
+        A pandas mask is aligned by its index, which holds the tracks' IDs or their positions.
+        """
+        chosen = positions_of(which, self.ids)
         counts = self.point_counts[chosen]
-        offsets = np.r_[0, np.cumsum(counts)]
-        rows = np.repeat(self.offsets[chosen] - offsets[:-1], counts) + np.arange(offsets[-1])
+        offsets = offsets_of(counts)
+        shifts = self.offsets[chosen] - offsets[:-1]
+        rows = np.arange(offsets[-1]) + np.repeat(shifts, counts)
         return replace(
             self,
             positions=self.positions.take(rows, axis=0),
@@ -154,55 +284,155 @@ class Tracks(Result):
             offsets=offsets,
             ids=self.ids[chosen],
             labels={name: values[chosen] for name, values in self.labels.items()},
+            movies=self.movies[chosen],
         )
 
-    def select(self, min_duration: Time) -> Self:
-        """The tracks whose last time minus first time is at least `min_duration`."""
-        shortest = minutes(min_duration)
-        keep = self.durations >= shortest * (1 - 1e-9)
-        note = f"kept {keep.sum()} of {len(self)} tracks that last {shortest:g} min or more"
+    def select(
+        self, min_duration: Time | None = None, *, ids: Iterable[Any] | int | str | None = None
+    ) -> Self:
+        """Keep the tracks that last long enough, or that have certain IDs, or both.
+
+        Parameters
+        ----------
+        min_duration : float or str, optional
+            The least last time minus first time, in minutes or as text such as "600 s".
+        ids : int, str or iterable of them, optional
+            One ID or several. An ID that no track has is an error.
+
+        Returns
+        -------
+        Tracks
+            The chosen tracks in their present order, with a note of how many were kept.
+
+        Examples
+        --------
+        >>> tracks = Tracks.from_array(np.zeros((4, 5, 2)), 1)
+        >>> tracks.select(ids=[1, 3]).ids.tolist()
+        [1, 3]
+        >>> len(tracks.select(min_duration=10))
+        0
+        """
+        keep = np.ones(len(self), bool)
+        reasons = []
+        if ids is not None:
+            keep &= has_id(ids, self.ids)
+            reasons.append("were chosen by ID")
+        if min_duration is not None:
+            shortest = minutes(min_duration)
+            keep &= self.durations >= shortest * (1 - ROUNDING)
+            reasons.append(f"last {shortest:g} min or more")
+        if not reasons:
+            raise ValueError("Say which tracks to select, with min_duration or ids.")
+        note = f"kept {keep.sum()} of {len(self)} tracks that {' and '.join(reasons)}"
         return replace(self[keep], notes=(*self.notes, note))
 
+    def groupby(self, label: str) -> dict[Any, Self]:
+        """Split the tracks by the values of a label.
+
+        Parameters
+        ----------
+        label : str
+            A key of `labels`. Unless there is such a label, "movie" splits by `movies`.
+
+        Returns
+        -------
+        dict
+            Each value's tracks, in the order in which the values first appear.
+
+        Examples
+        --------
+        >>> labels = {"condition": np.array(["wt", "ko", "wt"])}
+        >>> tracks = Tracks.from_array(np.zeros((3, 5, 2)), 1, labels=labels)
+        >>> {name: len(group) for name, group in tracks.groupby("condition").items()}
+        {'wt': 2, 'ko': 1}
+        """
+        known = {"movie": self.movies} | self.labels
+        if label not in known:
+            raise ValueError(f"The tracks have no label {label!r}. They have: {', '.join(known)}.")
+        codes, values = pd.factorize(known[label], use_na_sentinel=False)
+        return {value: self[codes == code] for code, value in enumerate(values.tolist())}
+
     def only_points(self, mask: np.ndarray) -> Self:
-        """The same tracks with fewer points."""
+        """Keep some of the points of every track.
+
+        Parameters
+        ----------
+        mask : ndarray of bool, of shape (points,)
+            The points to keep. Every track must keep at least one.
+
+        Returns
+        -------
+        Tracks
+            The same tracks, with gaps where points were dropped.
+
+        Examples
+        --------
+        >>> tracks = Tracks.from_array(np.zeros((1, 5, 2)), 1)
+        >>> tracks.only_points(tracks.times < 2).frames.tolist()
+        [0, 1]
+        """
         if mask.all():
             return self
         rows = np.flatnonzero(mask)
         offsets = np.searchsorted(rows, self.offsets)
-        if not (counts := np.diff(offsets)).all():
+        counts = np.diff(offsets)
+        if not counts.all():
             raise ValueError(f"Track {self.ids[counts.argmin()]} would have no point left.")
-        return replace(
-            self,
-            positions=self.positions.take(rows, axis=0),
-            frames=self.frames[rows],
-            offsets=offsets,
-        )
+        positions = self.positions.take(rows, axis=0)
+        return replace(self, positions=positions, frames=self.frames[rows], offsets=offsets)
 
     def in_plane(self) -> Self:
+        """Drop z.
+
+        Returns
+        -------
+        Tracks
+            The tracks projected on the xy plane.
+
+        Examples
+        --------
+        >>> Tracks.from_array(np.zeros((1, 5, 3)), 1).in_plane().dims
+        2
+        """
         return replace(self, positions=np.ascontiguousarray(self.positions[:, :2]))
 
     def without_flat_z(self) -> Self:
-        """2D tracks saved with a constant z are 2D, which matters wherever a formula holds d."""
-        if self.dims == 3:
-            z = self.positions[:, 2]
-            if (z == np.repeat(z[self.offsets[:-1]], self.point_counts)).all():
-                return self.in_plane()
-        return self
+        """Drop z if no track moves in it, since many formulas hold the number of dimensions.
+
+        Returns
+        -------
+        Tracks
+            2D tracks if every track keeps its z, and otherwise the same tracks.
+
+        Examples
+        --------
+        >>> Tracks.from_array([[[0, 0, 5], [1, 1, 5]]], 1).without_flat_z().dims
+        2
+        """
+        if self.dims == 2:
+            return self
+        z = self.positions[:, 2]
+        first_z = np.repeat(z[self.offsets[:-1]], self.point_counts)
+        return self.in_plane() if (z == first_z).all() else self
 
     @property
     def dims(self) -> int:
+        """The number of dimensions, 2 or 3."""
         return self.positions.shape[1]
 
     @property
     def axes(self) -> str:
+        """The names of the axes, "xy" or "xyz"."""
         return AXES[: self.dims]
 
     @property
     def times(self) -> np.ndarray:
+        """Each point's time in minutes."""
         return self.frames * self.frame_interval
 
     @property
     def point_counts(self) -> np.ndarray:
+        """Each track's number of points."""
         return np.diff(self.offsets)
 
     @property
@@ -212,11 +442,18 @@ class Tracks(Result):
 
     @property
     def durations(self) -> np.ndarray:
+        """Each track's last time minus its first, in minutes."""
         return self.spans * self.frame_interval
 
     @property
     def net_displacements(self) -> np.ndarray:
-        """Each track's last position minus its first."""
+        """Each track's last position minus its first, in µm, of shape (tracks, 2 or 3).
+
+        Examples
+        --------
+        >>> Tracks.from_array([[[1, 1], [9, 9], [4, 5]]], 1).net_displacements.tolist()
+        [[3.0, 4.0]]
+        """
         return self.positions[self.offsets[1:] - 1] - self.positions[self.offsets[:-1]]
 
     @property
@@ -238,9 +475,25 @@ class Tracks(Result):
         return digest.hexdigest()
 
     def in_frames(self, time: Time) -> int:
-        """A time as a whole number of frames. Any other time is an error."""
+        """Convert a time to a whole number of frames. Any other time is an error.
+
+        Parameters
+        ----------
+        time : float or str
+            Minutes, or text such as "40 s".
+
+        Returns
+        -------
+        int
+            The number of frames.
+
+        Examples
+        --------
+        >>> Tracks.from_array(np.zeros((1, 5, 2)), "20 s").in_frames(3)
+        9
+        """
         frames = minutes(time) / self.frame_interval
-        if abs(frames - round(frames)) > 1e-3:
+        if abs(frames - round(frames)) > TIME_TOLERANCE:
             raise ValueError(
                 f"{minutes(time):g} min is not a whole number of frames "
                 f"of {self.frame_interval:g} min."
@@ -248,30 +501,88 @@ class Tracks(Result):
         return round(frames)
 
     def pairs(self, lag: int = 1) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of every two points of one track that are exactly `lag` frames apart."""
-        keys = _keys(self.track_index, self.frames)
-        later = np.searchsorted(keys, keys + min(lag, 2 * MAX_FRAME + 1)).clip(max=len(keys) - 1)
-        found = keys[later] == keys + lag
+        """Find every two points of one track that are exactly `lag` frames apart.
+
+        Parameters
+        ----------
+        lag : int
+            A number of frames.
+
+        Returns
+        -------
+        earlier, later : ndarray
+            The rows of the two points of each pair.
+
+        Examples
+        --------
+        >>> Tracks.from_array(np.zeros((1, 4, 2)), 1).pairs(2)
+        (array([0, 1]), array([2, 3]))
+        """
+        keys = point_keys(self.track_index, self.frames)
+        wanted = keys + min(lag, LONGEST_LAG)
+        later = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+        found = keys[later] == wanted
         return np.flatnonzero(found), later[found]
 
-    def displacements(self, lag: int = 1) -> tuple[np.ndarray, np.ndarray]:
-        """Every r(t + lag frames) − r(t) in µm, and the position of each one's track."""
-        earlier, later = self.pairs(lag)
+    def displacements(self, lag: int | str = 1) -> tuple[np.ndarray, np.ndarray]:
+        """Find every displacement r(t + lag) − r(t) whose two ends were observed.
+
+        Parameters
+        ----------
+        lag : int or str
+            A number counts **frames**, unlike the lags of other functions, which are minutes.
+            Text with a unit, such as "2 min", is a time. Both must be whole frames.
+
+        Returns
+        -------
+        displacements : ndarray of shape (pairs, 2 or 3)
+            The displacements in µm.
+        track : ndarray of shape (pairs,)
+            The position of each one's track.
+
+        Examples
+        --------
+        >>> tracks = Tracks.from_array([[[0, 0], [1, 0], [3, 0]]], "30 s")
+        >>> tracks.displacements(1)[0].tolist()
+        [[1.0, 0.0], [2.0, 0.0]]
+        >>> tracks.displacements("1 min")[0].tolist()
+        [[3.0, 0.0]]
+        """
+        has_unit = isinstance(lag, str) and lag.strip()[-1:].isalpha()
+        frames = self.in_frames(lag) if has_unit else lag
+        if isinstance(frames, str) or not (frames >= 1 and float(frames).is_integer()):
+            raise ValueError(
+                f"The lag counts frames, so it is a whole number from 1, not {lag!r}. "
+                'Give a time with its unit, as in "2 min".'
+            )
+        earlier, later = self.pairs(int(frames))
         return self.positions[later] - self.positions[earlier], self.track_index[earlier]
 
     def describe(self) -> dict[str, str]:
+        """List the facts that the display shows.
+
+        Returns
+        -------
+        dict
+            Each fact's heading and text, ending with the notes.
+
+        Examples
+        --------
+        >>> Tracks.from_array(np.zeros((2, 5, 2)), 1).describe()["tracks"]
+        '2 tracks in 2D, 10 points'
+        """
+        kind = "simulated tracks" if self.simulated else "tracks"
         facts = {
             "data": self.name,
-            "tracks": f"{len(self):,} {'simulated ' * self.simulated}tracks in {self.dims}D, "
-            f"{len(self.frames):,} points",
+            "tracks": f"{len(self):,} {kind} in {self.dims}D, {len(self.frames):,} points",
             "frame interval": f"{self.frame_interval:g} min",
         }
+        movie_count = len(set(self.movies))
+        if movie_count > 1:
+            facts["movies"] = f"{movie_count:,}"
         if len(self):
             facts["durations"] = f"{self.durations.min():g} to {self.durations.max():g} min"
             facts["tracks with gaps"] = f"{np.count_nonzero(self.missing_frames):,}"
-        return facts | {f"note {number}": note for number, note in enumerate(self.notes, 1)}
-
-
-def _keys(track: np.ndarray, frames: np.ndarray) -> np.ndarray:
-    """One integer a point that sorts by track, then frame; no lag reaches the next track."""
-    return track.astype(np.int64) * (8 * MAX_FRAME) + frames
+        for number, note in enumerate(self.notes, 1):
+            facts[f"note {number}"] = note
+        return facts
