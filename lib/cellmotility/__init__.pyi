@@ -15,12 +15,16 @@ from .models.run_and_tumble.runs import split_by_turn as split_by_turn
 from .models.superstatistics import superstatistics as superstatistics
 from .readers.reading import read_tracks as read_tracks
 from .results import InsufficientDataError as InsufficientDataError
+from .statistics.bootstrap import Estimate as Estimate
 from .statistics.collapse import curve_collapse as curve_collapse
 from .statistics.crossovers import fickian_crossover as fickian_crossover
 from .statistics.crossovers import gaussian_crossover as gaussian_crossover
 from .statistics.displacements import displacement_laws as displacement_laws
 from .statistics.non_gaussianity import non_gaussianity as non_gaussianity
+from .statistics.steps import step_table as step_table
 from .statistics.tails import compare_tails as compare_tails
+from .statistics.tamsd import is_slower_in_z as is_slower_in_z
 from .statistics.tamsd import tamsd as tamsd
+from .statistics.verdicts import Verdict as Verdict
 from .tracks.core import Tracks as Tracks
 from .tracks.datasets import load_dataset as load_dataset

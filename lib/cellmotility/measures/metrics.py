@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc, stdtrit
 
-from cellmotility.results import Result
+from cellmotility.results import InsufficientDataError, Result
 from cellmotility.statistics.bootstrap import FEWEST_TRACKS, Estimate
 from cellmotility.statistics.steps import links, norms, track_means, turns
 from cellmotility.statistics.tamsd import tamsd
@@ -95,7 +95,7 @@ def common_motion(tracks: Tracks) -> CommonMotion:
     kept = tracks.spans > 0
     net, durations, count = tracks.net_displacements[kept], tracks.durations[kept], kept.sum()
     if not count:
-        raise ValueError("No track has two points, so there are no displacements.")
+        raise InsufficientDataError("No track has two points, so there are no displacements.")
     velocity = net.sum(axis=0) / durations.sum()
     margin, p = np.full(tracks.dims, np.nan), math.nan
     if count >= FEWEST_TRACKS:

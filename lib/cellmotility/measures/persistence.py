@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from numba import njit, uint64
 
-from cellmotility.results import Result
+from cellmotility.results import InsufficientDataError, Result
 from cellmotility.statistics.bootstrap import Estimate, estimate, track_weights
 from cellmotility.statistics.lags import lag_count
 from cellmotility.statistics.steps import single_steps
@@ -85,7 +85,7 @@ def persistent_walk(
     sums = _products(velocities, tracks.frames[rows], offsets, count)
     pairs = sums[1].sum(axis=0)
     if count < 4 or pairs[:4].min() < FEWEST_PAIRS or sums[0, :, 0].sum() < 1e-18:
-        raise ValueError(
+        raise InsufficientDataError(
             f"The fit needs moving cells, and {FEWEST_PAIRS} pairs of steps at each of three lags "
             "within half the median track."
         )

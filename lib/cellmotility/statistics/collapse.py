@@ -14,7 +14,7 @@ import pandas as pd
 from numba import njit
 
 from cellmotility.parallel import map_threads
-from cellmotility.results import Result
+from cellmotility.results import InsufficientDataError, Result
 from cellmotility.statistics.bootstrap import Estimate, estimate, track_weights
 from cellmotility.statistics.density import centred_histogram
 from cellmotility.statistics.lags import lagged_samples
@@ -91,7 +91,9 @@ def curve_collapse(
     """
     samples = lagged_samples(tracks, lags, axis)
     if len(samples.lags) < 2:
-        raise ValueError("A curve collapse needs two lags or more, and tracks that span them.")
+        raise InsufficientDataError(
+            "A curve collapse needs two lags or more, and tracks that span them."
+        )
     orders = [np.argsort(values) for values in samples.values]
     values = [sample[order] for sample, order in zip(samples.values, orders, strict=True)]
     owners = [sample[order] for sample, order in zip(samples.owners, orders, strict=True)]
@@ -112,7 +114,7 @@ def curve_collapse(
     weights = track_weights(samples.tracks, bootstraps, seed)
     distance, size = scan(weights[0])
     if math.isnan(beta := _minimum(distance / size)):
-        raise ValueError(
+        raise InsufficientDataError(
             f"No β between {BETAS[0]} and {BETAS[-1]} collapses the laws along {axis}."
         )
     resampled = map_threads(lambda row: _minimum(np.divide(*scan(row))), list(weights[1:]), "β")

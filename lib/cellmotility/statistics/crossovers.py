@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import pandas as pd
 
-from cellmotility.results import Result
+from cellmotility.results import InsufficientDataError, Result
 from cellmotility.statistics.bootstrap import Estimate, estimate, track_weights, weighted_means
 from cellmotility.statistics.non_gaussianity import NonGaussianity
 from cellmotility.statistics.tamsd import Tamsd
@@ -58,7 +58,9 @@ def fickian_crossover(
     """From the local slope d log TAMSD / d log Δ. It needs long tracks, such as a model's."""
     known = msd.mean > 0
     if known.sum() < 3:
-        raise ValueError("A local slope needs three lags or more at which the cells have moved.")
+        raise InsufficientDataError(
+            "A local slope needs three lags or more at which the cells have moved."
+        )
     lags, values = msd.lags[known], msd.per_track[:, known]
     means = weighted_means(track_weights(len(values), bootstraps, seed), values)
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -12,7 +12,7 @@ from numpy.polynomial import chebyshev
 from scipy.special import gammaln
 
 from cellmotility.parallel import map_threads
-from cellmotility.results import Result, stack
+from cellmotility.results import InsufficientDataError, Result, stack
 from cellmotility.statistics.bootstrap import Estimate, estimate, track_weights
 from cellmotility.statistics.density import centred_histogram
 from cellmotility.statistics.lags import lagged_samples
@@ -94,7 +94,7 @@ def displacement_laws(
         range(len(samples.lags)),
     )
     if all(np.isnan(law.shape.value) for law in laws):
-        raise ValueError(
+        raise InsufficientDataError(
             f"No generalised Gaussian fits along {axis}: over {MOST_ZEROS:.0%} of displacements "
             f"are exactly 0, or the best shape lies outside {SHAPES[0]:g} to {SHAPES[1]:g}."
         )
@@ -105,7 +105,7 @@ def refuse_rounded(tracks: Tracks) -> None:
     """Check the steps along x before a velocity is subtracted, which would hide their zeros."""
     steps = single_steps(tracks)[1][:, 0]
     if (zeros := (steps == 0).sum()) > MOST_ZEROS * len(steps):
-        raise ValueError(f"{zeros:,} of {len(steps):,} steps are exactly 0 along x.")
+        raise InsufficientDataError(f"{zeros:,} of {len(steps):,} steps are exactly 0 along x.")
 
 
 def _fit(

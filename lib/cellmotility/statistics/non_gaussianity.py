@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cellmotility.results import Result
+from cellmotility.results import InsufficientDataError, Result
 from cellmotility.statistics.bootstrap import estimate, track_weights, weighted_means
 from cellmotility.statistics.lags import lag_count
 from cellmotility.statistics.tamsd_kernel import power_sums
@@ -74,7 +74,9 @@ def non_gaussianity(
     per_track = np.where(sums[..., 0] > 1, g(sums), np.nan)
     unusable = np.isnan(per_track).all(axis=1)
     if unusable.all():
-        raise ValueError("G needs a track that moves and has two displacements at one lag.")
+        raise InsufficientDataError(
+            "G needs a track that moves and has two displacements at one lag."
+        )
     weights = track_weights(len(tracks), bootstraps, seed)
     mean, pooled = weighted_means(weights, per_track), g(np.tensordot(weights, sums, 1))
     lags = np.arange(1, count + 1) * tracks.frame_interval

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cellmotility.results import Result
+from cellmotility.results import InsufficientDataError, Result
 from cellmotility.statistics.bootstrap import Estimate, estimate, track_weights
 
 FEWEST_VALUES = 30
@@ -61,7 +61,9 @@ def compare_tails(
     start = float(np.quantile(values, 1 - share)) if len(values) else 0.0
     above = values > start
     if above.sum() < FEWEST_VALUES or start <= 0:
-        raise ValueError(f"A tail needs {FEWEST_VALUES} values or more above a positive start.")
+        raise InsufficientDataError(
+            f"A tail needs {FEWEST_VALUES} values or more above a positive start."
+        )
     x = values[above] / start
     tracks, owners = np.unique(owners[above], return_inverse=True)
     weights = track_weights(len(tracks), bootstraps, seed)

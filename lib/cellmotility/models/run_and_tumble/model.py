@@ -13,7 +13,7 @@ import pandas as pd
 from cellmotility.models.run_and_tumble.kernel import walk
 from cellmotility.models.run_and_tumble.runs import Runs, coarse_grain
 from cellmotility.parallel import draw_seeds, map_threads, shares
-from cellmotility.results import Result
+from cellmotility.results import InsufficientDataError, Result
 from cellmotility.statistics.steps import norms, single_steps
 from cellmotility.statistics.tamsd import Tamsd, tamsd
 from cellmotility.tracks.core import Tracks
@@ -86,7 +86,7 @@ def run_and_tumble(tracks: Tracks, radius: float, heterogeneous: bool = True) ->
     """
     runs = coarse_grain(tracks, radius)
     if (turns := np.sum(runs.turn >= 0)) < FEWEST_TURNS:
-        raise ValueError(
+        raise InsufficientDataError(
             f"At R = {radius:.3g} µm the tracks make {turns} turns: the model needs {FEWEST_TURNS}."
         )
     means = np.column_stack([runs.track_means(quantity) for quantity in QUANTITIES])
@@ -153,7 +153,9 @@ def choose_radius(
     measured = tamsd(tracks, max_lag)
     steps = norms(single_steps(tracks)[1])
     if not steps.any():
-        raise ValueError("Nothing moves from one frame to the next, so there are no runs.")
+        raise InsufficientDataError(
+            "Nothing moves from one frame to the next, so there are no runs."
+        )
     ends = sorted([np.median(steps[steps > 0]) / 2, np.sqrt(np.nanmax(measured.mean))])
     radii = list(np.geomspace(ends[0], ends[1], 24))
     # About 10,000 independent stretches of the longest lag hold the noise near 1%.
@@ -168,5 +170,5 @@ def choose_radius(
 
     tried = zip(radii, map_threads(predict, radii, "R"), strict=True)
     if not (usable := {radius: curve for radius, curve in tried if curve is not None}):
-        raise ValueError(f"No R leaves the {FEWEST_TURNS} turns that the model needs.")
+        raise InsufficientDataError(f"No R leaves the {FEWEST_TURNS} turns that the model needs.")
     return RadiusScan(np.array([*usable]), np.array([*usable.values()]), measured)
