@@ -102,7 +102,7 @@ def weighted_means(weights: np.ndarray, per_track: np.ndarray) -> np.ndarray:
 
 
 def effective_tracks(sizes: np.ndarray) -> float:
-    """(Σ s)² / Σ s²: how many equal tracks are worth as much as tracks that add `sizes` to a sum."""
+    """(Σ s)² / Σ s²: the number of equal tracks that tracks with these `sizes` are worth."""
     squares = np.nansum(sizes**2)
     return float(np.nansum(sizes) ** 2 / squares) if squares else 0.0
 
