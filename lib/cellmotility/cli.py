@@ -93,7 +93,7 @@ def reproduce(
 def notebooks(folder: Annotated[Path, Argument(help="Where to put them.")]) -> None:
     """Copy the notebooks out, as .ipynb and .py pairs, for editing."""
     with plain_errors():
-        from cellmotility.reproduce.notebooks import copy_out
+        from cellmotility.reproduce.pairs import copy_out
 
         print(f"Wrote {copy_out(folder)} notebooks to {folder}.")
 
@@ -153,7 +153,8 @@ def report(
 ) -> None:
     """How do my cells move? Quality checks, a table of tracks, and the models."""
     with plain_errors(*READER_OPTIONS):
-        from cellmotility.reports.publishing import run_report
+        from cellmotility.reports.command import run_report
+        from cellmotility.reports.motility import MotilityReport
 
         parameters = {
             "files": [str(file.expanduser().absolute()) for file in files],
@@ -168,7 +169,7 @@ def report(
             "references": reference or [],
             "seed": seed,
         }
-        print(run_report("01_report", parameters, out, ["tracks", "quality"]))
+        print(run_report(MotilityReport, parameters, out))
 
 
 @app.command()
@@ -189,7 +190,8 @@ def compare(
 ) -> None:
     """Do my conditions differ? The sheet's own intervals and pixel sizes override the options."""
     with plain_errors("frame_interval", "pixel_size", "columns"):
-        from cellmotility.reports.publishing import run_report
+        from cellmotility.reports.command import run_report
+        from cellmotility.reports.comparison import ComparisonReport
 
         parameters = {
             "samples": str(samples.expanduser().absolute()),
@@ -203,8 +205,7 @@ def compare(
             "arrest_speed": arrest_speed,
             "seed": seed,
         }
-        tables = ["samples", "tracks", "replicates", "comparison"]
-        print(run_report("02_compare", parameters, out, tables))
+        print(run_report(ComparisonReport, parameters, out))
 
 
 @app.command()
@@ -215,11 +216,11 @@ def electrotaxis(
 ) -> None:
     """How does the field steer my cells? Fit and rank the 16 models."""
     with plain_errors():
-        from cellmotility.reports.publishing import run_report
+        from cellmotility.reports.command import run_report
+        from cellmotility.reports.electrotaxis import ElectrotaxisReport
 
-        parameters = {"experiment_file": str(experiment), "seed": seed}
-        tables = ["steps_kept", "mechanisms", "models", "parameters"]
-        print(run_report("03_electrotaxis", parameters, out, tables))
+        parameters = {"experiment_file": str(experiment.expanduser().absolute()), "seed": seed}
+        print(run_report(ElectrotaxisReport, parameters, out))
 
 
 @app.command()

@@ -1,146 +1,365 @@
-"""`Report`: what a notebook under `your_data/` says, shows and saves.
+"""`Report`: what the sections of a report say, show and save.
 
-    report = Report("electrotaxis", out)                  # `out` is the notebook's parameter
-    report.use(tracks)                                    # names the data under each figure
-    with report.analysis("The fit"):                      # a ValueError skips it, with the reason
-        report.figure(figure, "fit", numbers, "A caption.")
-        report.table(table, "parameters", "A caption.")
-        report.say("A sentence, here.")
-        report.conclude("A sentence here, and in the summary at the top of the page.")
-        report.method("What was done, with its settings.", "A citation.")
-    report.finish()                                       # shows the methods, and writes `out`
+A report is a subclass whose sections are methods. A command runs them all in order, and a notebook
+under `your_data/` calls the same methods, one per cell. A section looks like this:
 
-All of it is plain text, never markup. `publishing.run_report` turns the notebook into a page.
+    @section("How fast are they?")
+    def speed(self) -> None:
+        self.explain("The prose under the heading, in Markdown.")
+        with self.analysis("The fit"):  # skipped, with the reason, if the data cannot support it
+            self.figure(figure, "fit", numbers, "A caption.")
+            self.table(table, "parameters", "A caption.")
+            self.say("A sentence, here.")
+            self.conclude("A sentence here, and in the summary at the top of the page.")
+            self.method("What was done, with its settings.", "A citation.")
 """
 
+import hashlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from html import escape
+from dataclasses import dataclass, field
+from functools import partial, wraps
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any, ClassVar, TypeVar
 
 import matplotlib.pyplot as plt
 import pandas as pd
-from IPython.display import Image, display
 from matplotlib.figure import Figure
 
-from cellmotility import paths
-from cellmotility.inference.posterior import Posterior
-from cellmotility.plots.style import use_style
-from cellmotility.reports.publishing import publish
-from cellmotility.reproduce.outputs import save_figure
-from cellmotility.results import Result, facts_html
+from cellmotility import live, paths
+from cellmotility.reports import blocks
+from cellmotility.reports.blocks import Block
+from cellmotility.reports.folder import free_folder, replace_report
+from cellmotility.reproduce.recorder import Recorder
+from cellmotility.results import InsufficientDataError, Result
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.csv_text import write_csv
 
 MOST_ROWS = 200
+"""A longer table is cut on the page, and is whole in its file."""
+OPENING = "opening"
+METHODS = "methods"
+
+Kind = TypeVar("Kind", bound="Report")
 
 
-class Report:
-    """With no `out`, the files go to `build/your_data/NAME`."""
+@dataclass
+class Part:
+    """What one section, or one cell of the reader's own, has added to a report."""
 
-    def __init__(self, name: str, out: str | None) -> None:
-        self.out = Path(out) if out else paths.default_out() / "your_data" / name
-        self._scratch = tempfile.TemporaryDirectory()
-        self._folder = Path(self._scratch.name)
-        self._data: dict[str, bool] = {}
-        self._summary: list[str] = []
-        self._methods: list[str] = []
-        self._citations: list[str] = []
-        use_style()
+    blocks: list[Block] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+    methods: list[str] = field(default_factory=list)
+    citations: list[str] = field(default_factory=list)
+
+
+def section(heading: str) -> Callable[[Callable[[Kind], None]], Callable[[Kind], None]]:
+    """Make a method a section of its report. Running it again replaces what it wrote."""
+
+    def decorate(write: Callable[[Kind], None]) -> Callable[[Kind], None]:
+        @wraps(write)
+        def run(report: Kind) -> None:
+            with report._writing(write.__name__):
+                report._add(blocks.heading(heading))
+                write(report)
+
+        run.heading = heading  # type: ignore[attr-defined]
+        return run
+
+    return decorate
+
+
+class Report(Recorder):
+    """A page of findings, with its figures, tables and methods.
+
+    Parameters
+    ----------
+    inputs : sequence of Path
+        The files that the report is about. It is empty for a worked example.
+
+    Attributes
+    ----------
+    results : dict
+        The result of each analysis that has run, by name, for experiments of your own.
+    folder : Path or None
+        Where `finish` wrote the report.
+
+    Examples
+    --------
+    >>> report = Report()
+    >>> report.conclude("The cells move.")
+    >>> report.summary
+    'The cells move.'
+    """
+
+    COMMAND: ClassVar[str] = "report"
+    TITLE: ClassVar[str] = "Report"
+    TABLES: ClassVar[tuple[str, ...]] = ()
+    """The CSVs that it writes, so that a file in their way is found before the work starts."""
+
+    def __init__(self, inputs: Sequence[Path] = ()) -> None:
+        super().__init__()
         plt.rcParams["text.parse_math"] = False  # a $ in a user's label is a dollar
+        self.results: dict[str, Any] = {}
+        self.parts: dict[str, Part] = {OPENING: Part()}
+        self.folder: Path | None = None
+        self._inputs = [path.resolve() for path in inputs]
+        self._section: str | None = None
+        self._cell_run: live.CellRun | None = None
 
-    def use(self, tracks: Tracks) -> Tracks:
-        """Put `tracks` on record as data of this report."""
-        name = tracks.name
-        if tracks.simulated and not any(self._data.values()):
-            self.conclude("These tracks are SIMULATED: nothing here is a measurement.", alarm=True)
-        self._data[name] = self._data.get(name, False) or tracks.simulated
-        return tracks
+    @classmethod
+    def sections(cls) -> list[str]:
+        """Return the sections' names in running order: as the class lists them, then `methods`."""
+        own = [name for name, member in vars(cls).items() if hasattr(member, "heading")]
+        return [name for name in own if name != METHODS] + [METHODS]
+
+    def use(self, tracks: Tracks, checksum: str | None = None) -> Tracks:
+        """Put `tracks` on record as data of this report, and return them."""
+        if tracks.simulated and not self.simulated:
+            text = "These tracks are SIMULATED: nothing here is a measurement."
+            with self._writing(OPENING):
+                self.conclude(text, alarm=True)
+        return super().use(tracks, checksum)
+
+    def explain(self, markdown: str) -> None:
+        """Add prose in Markdown. Every other method takes plain text, as users' labels need."""
+        self._add(blocks.prose(markdown))
 
     def say(self, text: str, alarm: bool = False) -> None:
-        _paragraph(text, "alarm" if alarm else "")
+        """Add a sentence.
+
+        Parameters
+        ----------
+        text : str
+            Plain text.
+        alarm : bool
+            Whether it stands out as a warning.
+
+        Examples
+        --------
+        >>> Report().say("The dish was moved at 40 min.", alarm=True)
+        """
+        self._add(blocks.paragraph(text, "alarm" if alarm else ""))
 
     def conclude(self, text: str, alarm: bool = False) -> None:
-        self._summary.append(text)
-        _paragraph(text, "alarm" if alarm else "finding", summary=True)
+        """Add a sentence as `say` does, and put it in the summary at the top of the page too."""
+        self._add(blocks.paragraph(text, "alarm" if alarm else "finding", in_summary=True))
 
     def skip(self, analysis: str, reason: object) -> None:
-        _paragraph(f"{analysis} was skipped. {reason}", "skipped")
+        """Say that an analysis was left out, and why."""
+        self._add(blocks.paragraph(f"{analysis} was skipped. {reason}", "skipped"))
 
     @contextmanager
     def analysis(self, name: str, summary: bool = False) -> Iterator[None]:
-        """The library refuses data that cannot support an analysis with a ValueError.
+        """Skip the rest of the block if the data cannot support it. Any other error is raised.
 
         With `summary`, the reason stands at the top of the page too.
         """
         try:
             yield
-        except ValueError as reason:
+        except InsufficientDataError as reason:
             plt.close("all")
             if summary:
                 self.conclude(f"{name} was skipped. {reason}")
             else:
                 self.skip(name, reason)
 
-    def facts(self, result: Result | dict[str, str]) -> None:
-        """Show labels and their text, such as a result's own description."""
-        facts = result.describe() if isinstance(result, Result) else result
-        plain = "\n".join(f"{label}: {text}" for label, text in facts.items())
-        _show(facts_html(facts), plain, "facts")
+    def facts(self, result: Result | Mapping[str, str]) -> None:
+        """Add labels and their text, such as a result's own description."""
+        self._add(blocks.facts(result.describe() if isinstance(result, Result) else result))
 
     def figure(self, figure: Figure, name: str, numbers: pd.DataFrame, caption: str) -> None:
-        """Show a figure, and save it as `figures/NAME` in PNG, PDF and CSV."""
-        simulated = any(self._data.values())
-        data = ", ".join(self._data)
-        data = f"SIMULATED: {data}" if simulated and "SIMULATED" not in data else data
-        png, _ = save_figure(figure, self._folder / "figures" / name, data, simulated)
-        plt.close(figure)
-        self._write(numbers, png.with_suffix(".csv"))
-        display(Image(data=png.read_bytes(), alt=caption))
-        _show(f"<p>{escape(caption)} <code>figures/{name}</code></p>", caption, "caption")
+        """Add a figure, which is saved as `figures/NAME` in PNG, PDF and CSV.
+
+        Parameters
+        ----------
+        figure : matplotlib.figure.Figure
+            The names of the data are written at its foot.
+        name : str
+            The name of its files, without a suffix.
+        numbers : pandas.DataFrame
+            What it shows.
+        caption : str
+            Plain text.
+
+        Examples
+        --------
+        >>> speeds = pd.DataFrame({"speed": [4.0, 5.5, 6.1]})
+        >>> Report().figure(speeds.plot.hist().figure, "speeds", speeds, "Speeds in µm/min.")
+        """
+        data = ", ".join(self._checksums)
+        if self.simulated:
+            data = f"SIMULATED: {data}"
+        pictures = self._render(figure, data)
+        for suffix, content in pictures.items():
+            self._add_file(f"figures/{name}.{suffix}", content)
+        self._add_csv(numbers, f"figures/{name}.csv")
+        self._add(blocks.picture(pictures["png"], caption))
+        self._add(blocks.caption(caption, f"figures/{name}"))
 
     def table(
         self, table: pd.DataFrame, name: str, caption: str, shown: pd.DataFrame | None = None
     ) -> None:
-        """Save `NAME.csv`, and show its first rows or else `shown`, a version for reading."""
-        self._write(table, self._folder / f"{name}.csv")
-        shown = table if shown is None else shown
+        """Add a table, which is saved as `NAME.csv`.
+
+        Parameters
+        ----------
+        table : pandas.DataFrame
+            Its index is left out.
+        name : str
+            The name of its file, without a suffix.
+        caption : str
+            Plain text.
+        shown : pandas.DataFrame, optional
+            A version for reading, to stand on the page in its place.
+
+        Examples
+        --------
+        >>> Report().table(pd.DataFrame({"speed": [4.0, 5.5]}), "speeds", "In µm/min.")
+        """
+        self._add_csv(table, f"{name}.csv")
+        if shown is None:
+            shown = table
         if len(shown) > MOST_ROWS:
             caption += f" The first {MOST_ROWS} of {len(shown):,} rows are shown."
-        shown = shown.head(MOST_ROWS)
         if len(shown):
-            page = shown.to_html(index=False, border=0, na_rep="", float_format="{:.4g}".format)
-            _show(page, shown.to_string(index=False), "table")
-        _show(f"<p>{escape(caption)} <code>{name}.csv</code></p>", caption, "caption")
+            self._add(blocks.table(shown.head(MOST_ROWS)))
+        self._add(blocks.caption(caption, f"{name}.csv"))
 
-    def posterior(self, posterior: Posterior, name: str) -> None:
-        posterior.save(self._folder / f"{name}.nc")
+    def attach(self, name: str, save: Callable[[Path], object]) -> None:
+        """Add the file that `save(path)` writes, under `name`."""
+        with tempfile.TemporaryDirectory() as scratch:
+            file = Path(scratch, Path(name).name)
+            save(file)
+            self._add_file(name, file.read_bytes())
 
     def method(self, text: str, *citations: str) -> None:
-        self._methods += [text] * (text not in self._methods)
-        self._citations += [each for each in citations if each not in self._citations]
+        """Add a sentence to the methods paragraph, and its citations to the list below that."""
+        self._part().methods.append(text)
+        self._part().citations.extend(citations)
 
-    def finish(self) -> None:
-        opening = f"Tracks were analysed with cellmotility {version('cellmotility')}."
-        parts = [" ".join([opening, *self._methods]), *sorted(self._citations)]
-        self.say(parts[0])
-        for citation in parts[1:]:
-            _paragraph(citation, "caption")
-        for name, lines in ("methods", parts), ("summary", self._summary):
-            (self._folder / f"{name}.txt").write_text("\n\n".join(lines) + "\n", encoding="utf-8")
-        publish(self._folder, self.out)
+    @section("Methods")
+    def methods(self) -> None:
+        """Show the methods of the sections that have run."""
+        paragraph, *citations = self._methods()
+        self.say(paragraph)
+        for citation in citations:
+            self._add(blocks.paragraph(citation, "caption"))
 
-    def _write(self, table: pd.DataFrame, path: Path) -> None:
-        write_csv(table.assign(simulated=True) if any(self._data.values()) else table, path)
+    @property
+    def summary(self) -> str:
+        """The sentences that open the page."""
+        return "\n\n".join(block.text for block in self._blocks() if block.in_summary)
 
+    def files(self) -> dict[str, bytes]:
+        """Return the page, the figures and the tables, by their names in the report's folder."""
+        texts = {
+            "report.html": blocks.page(self.TITLE, self._blocks()),
+            "summary.txt": self.summary + "\n",
+            "methods.txt": "\n\n".join(self._methods()) + "\n",
+        }
+        files = {name: text.encode() for name, text in texts.items()}
+        for part in self.parts.values():
+            files |= part.files
+        return files
 
-def _paragraph(text: str, kind: str, summary: bool = False) -> None:
-    _show(f"<p>{escape(text)}</p>", text, kind, summary)
+    def finish(self, out: str | Path | None = None) -> None:
+        """Show the methods, write the page with its figures and tables, and say where they are.
 
+        This replaces only what a notebook wrote for the same input. If `out` holds any other
+        report, the files go into a folder inside it, which is named after the input.
 
-def _show(html: str, plain: str, kind: str, summary: bool = False) -> None:
-    # The last two classes keep JupyterLab from reading a label's $ as mathematics.
-    block = f'<div class="{kind} tex2jax_ignore mathjax_ignore">{html}</div>'
-    display({"text/html": block, "text/plain": plain}, raw=True, metadata={"summary": summary})
+        Parameters
+        ----------
+        out : str or Path, optional
+            The folder. By default it is one for this input, under `build/your_data/`.
+
+        Examples
+        --------
+        >>> with tempfile.TemporaryDirectory() as out:
+        ...     Report().finish(out)
+        ...     Path(out, "report.html").exists()
+        True
+        """
+        self.methods()
+        files = self.files()
+        name = self._inputs[0].stem if self._inputs else "example"
+        identity = repr((self.COMMAND, list(map(str, self._inputs)), self._checksums))
+        checksum = hashlib.sha256(identity.encode()).hexdigest()
+        default = paths.default_out() / "your_data" / self.COMMAND
+        wanted = Path(out).expanduser() if out else default
+        self.folder = free_folder(wanted, name, files, checksum, try_out_itself=bool(out))
+        replace_report(files, self.folder, checksum)
+
+        text = f"The page report.html, its figures and its tables are in {paths.shown(self.folder)}"
+        if out and self.folder != wanted:
+            text += f", since {paths.shown(wanted)} holds other results, which were kept"
+        live.show(blocks.paragraph(f"{text}.", "finding").in_notebook())
+
+    @contextmanager
+    def _writing(self, name: str) -> Iterator[None]:
+        """Collect what is added in the part called `name`, in place of what it held."""
+        outer = self._section
+        self._section = name
+        self.parts[name] = Part()
+        try:
+            yield
+        except BaseException:
+            self.parts[name] = Part()  # half a section must not pass for a whole one
+            raise
+        finally:
+            self._section = outer
+
+    def _part(self) -> Part:
+        """Return the running section's part or, outside a section, that of the reader's cell."""
+        if self._section:
+            return self.parts[self._section]
+        cell_run = live.running_cell()
+        name = f"cell {cell_run.cell_id}" if cell_run else "script"
+        if cell_run != self._cell_run or name not in self.parts:
+            self.parts[name] = Part()
+        self._cell_run = cell_run
+        return self.parts[name]
+
+    def _add(self, block: Block) -> None:
+        part = self._part()
+        # Where cells have no IDs, a cell that is run again is known by its repeating itself.
+        if self._section or block not in part.blocks:
+            part.blocks.append(block)
+        live.show(block.in_notebook())
+
+    def _add_file(self, name: str, content: bytes) -> None:
+        if Path(name).parent not in (Path(), Path("figures")):
+            raise ValueError(f"A report's file needs a plain name, with no folder: not {name!r}.")
+        for owner in self.sections():
+            if owner != self._section and name in self.parts.get(owner, Part()).files:
+                raise ValueError(f"The section {owner} has written {name}. Choose another name.")
+        self._part().files[name] = content
+
+    def _add_csv(self, table: pd.DataFrame, name: str) -> None:
+        if self.simulated:
+            table = table.assign(simulated=True)
+        self.attach(name, partial(write_csv, table))
+
+    def _blocks(self) -> list[Block]:
+        return [block for part in self._parts_in_order() for block in part.blocks]
+
+    def _parts_in_order(self) -> list[Part]:
+        """Return the sections as the class lists them, the reader's cells, and the methods."""
+        sections = [OPENING, *self.sections()]
+        *analyses, methods = [self.parts.get(name, Part()) for name in sections]
+        additions = [part for name, part in self.parts.items() if name not in sections]
+        if additions:
+            additions.insert(0, Part([blocks.heading("Your own additions")]))
+        return [*analyses, *additions, methods]
+
+    def _methods(self) -> list[str]:
+        """Return the methods paragraph, and then each citation."""
+        sentences = [f"Tracks were analysed with cellmotility {version('cellmotility')}."]
+        citations = set()
+        for part in self._parts_in_order():
+            sentences += part.methods
+            citations.update(part.citations)
+        return [" ".join(dict.fromkeys(sentences)), *sorted(citations)]

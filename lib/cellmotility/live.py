@@ -1,0 +1,34 @@
+"""Finding out whether code runs in a notebook, and showing things there.
+
+Nothing here imports IPython, which is slow to load: in a notebook it has been loaded already.
+"""
+
+import sys
+from typing import Any, NamedTuple
+
+
+class CellRun(NamedTuple):
+    """One run of one cell. The cell keeps its ID when it is edited or run again."""
+
+    cell_id: str
+    run_id: str
+
+
+def shell() -> Any:
+    """Return the IPython shell that runs this code, or None in a script or a command."""
+    ipython = sys.modules.get("IPython")
+    return ipython.get_ipython() if ipython else None
+
+
+def running_cell() -> CellRun | None:
+    """Return the cell that a reader is running. Scripts and papermill name no cell."""
+    request = getattr(shell(), "parent_header", None) or {}
+    cell_id = request.get("metadata", {}).get("cellId")
+    return CellRun(cell_id, request["header"]["msg_id"]) if cell_id else None
+
+
+def show(output: dict[str, str], display_id: str | None = None, update: bool = False) -> None:
+    """Show an output, which maps media types to contents. Outside IPython, do nothing."""
+    if shell() is not None:
+        transient = {"display_id": display_id} if display_id else {}
+        shell().display_pub.publish(output, transient=transient, update=update)

@@ -1,0 +1,167 @@
+"""The report's sections on how the cells spread: persistence, the TAMSD and the displacements."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+import cellmotility as cm
+from cellmotility.measures.metrics import about_common_motion
+from cellmotility.models.processes import brownian_twin
+from cellmotility.plots import diffusion as plot
+from cellmotility.plots.motility import autocorrelation
+from cellmotility.plots.style import panels, wrapped
+from cellmotility.reports import findings
+from cellmotility.reports.report import section
+from cellmotility.results import InsufficientDataError, stack
+from cellmotility.statistics.displacements import refuse_rounded
+
+if TYPE_CHECKING:
+    from cellmotility.reports.motility import MotilityReport
+
+FEWEST_LAGS_TO_HALVE = 6
+"""Each half of the lags then has the three that a slope needs."""
+COLLAPSE_BOOTSTRAPS = 200
+
+
+@section("How long do they keep their course?")
+def persistence(report: MotilityReport) -> None:
+    """Fit a persistent random walk with localisation noise."""
+    report.explain(
+        "A persistent cell's velocity resembles its velocity a moment before, and forgets it in "
+        "the persistence time P. An error in position does the opposite: it lengthens one step and "
+        "shortens the next. The fit tells the two apart. Its σ includes any wobble of the cell's "
+        "centre."
+    )
+    with report.analysis("The persistent-walk fit"):
+        walk = report.results["persistent_walk"] = report.walk
+        figure, (ax,) = panels(size=(5.2, 3))
+        autocorrelation(walk, ax)
+        caption = "Velocities are taken about their mean, and the band is a 95% interval."
+        report.figure(figure, "autocorrelation", walk.to_frame(), caption)
+        if not walk.fits:
+            report.say(
+                "One persistence time does not fit these cells. The numbers below are a summary of "
+                "the curve, and σ is no measurement of the noise.",
+                alarm=True,
+            )
+        report.facts(walk)
+        report.method(
+            "A persistent random walk with localisation noise (Pedersen et al. 2016) was fitted to "
+            f"the velocity autocorrelation, up to {report.max_lag:.4g} min, by weighted least "
+            "squares.",
+            findings.PEDERSEN,
+        )
+
+
+@section("Do they spread faster than diffusion?")
+def spreading(report: MotilityReport) -> None:
+    """Fit the exponent α to the mean TAMSD."""
+    report.explain(
+        "The time-averaged mean square displacement (TAMSD) grows as the lag to the power α, which "
+        "is 1 for a random walk and 2 for a straight line. Any persistent cell is super-diffusive "
+        "at lags below its persistence time, so quote α with its lags."
+    )
+    long = report.long
+    max_lag = report.max_lag
+    try:
+        walk = report.walk
+    except InsufficientDataError:
+        walk = None
+    with report.analysis("The exponent α", summary=True):
+        msd = report.results["tamsd"] = cm.tamsd(long, max_lag)
+        fit = report.results["power_law"] = msd.fit(**report.resampling)
+        by_axis = {axis: cm.tamsd(long, max_lag, axis) for axis in long.axes}
+        figure, (left, right) = panels(1, 2, size=(3.9, 3.1))
+        plot.tamsd(msd, left, fit)
+        plot.mean_tamsds(by_axis, right)
+        caption = (
+            f"The {len(long):,} tracks that last {max_lag:.4g} min or more, their mean (black) and "
+            "its power law (red); and the mean along each axis."
+        )
+        report.figure(figure, "tamsd", stack("axis", {long.axes: msd} | by_axis), caption)
+        report.conclude(
+            findings.spreading(long, fit, report.motion, report.checks, walk, report.seed)
+        )
+        report.method(
+            "Following Partridge et al. (2022), α was fitted on log axes to the mean TAMSD of the "
+            f"{len(long):,} tracks that lasted {max_lag:.4g} min or more, up to that lag.",
+            findings.PARTRIDGE,
+        )
+        if len(msd.lags) >= FEWEST_LAGS_TO_HALVE:
+            late = msd.fit(max_lag / 2, **report.resampling).alpha
+            report.say(f"Over the second half of the lags, α = {late:.2f}.")
+
+
+@section("Are their displacements Gaussian?")
+def displacements(report: MotilityReport) -> None:
+    """Fit the shape of the displacements' distribution, and measure G."""
+    report.explain(
+        "Identical cells that wander steadily have Gaussian displacements: the shape γ is 2, and G "
+        "is 0. Cells that differ from each other, or that stop and go, have heavier tails. The "
+        "mean velocity is taken out first, since it would shift the distributions off centre."
+    )
+    centred = about_common_motion(report.long)
+    with report.analysis("The test for Gaussian displacements", summary=True):
+        refuse_rounded(report.long)
+        laws = cm.displacement_laws(centred, report.lags, "x", **report.resampling)
+        report.results["displacement_laws"] = laws
+        figure, axes = wrapped(len(report.lags), 3, (2.7, 2.3))
+        plot.displacement_laws(laws, axes)
+        caption = "Displacements along x at each lag."
+        report.figure(figure, "displacements", laws.histograms(), caption)
+        report.conclude(findings.gaussianity(laws))
+        lags = ", ".join(f"{lag:.4g}" for lag in report.lags)
+        report.method(
+            "Generalised Gaussians were fitted by maximum likelihood to x displacements about the "
+            f"mean velocity, at lags of {lags} min.",
+            findings.PARTRIDGE,
+        )
+
+    with report.analysis("G"):
+        g = cm.non_gaussianity(centred, report.max_lag, **report.resampling)
+        report.results["non_gaussianity"] = g
+        baseline = cm.non_gaussianity(brownian_twin(report.long, report.seed), report.max_lag)
+        figure, (ax,) = panels(size=(5.2, 3))
+        plot.non_gaussianity(g, ax, baseline)
+        caption = (
+            "The pooled G sees differences between cells, and the per-track G only changes within "
+            "each. Short tracks pull the second down: judge it against the dashed line."
+        )
+        numbers = g.to_frame().assign(brownian=baseline.mean)
+        report.figure(figure, "non_gaussianity", numbers, caption)
+        report.facts(cm.gaussian_crossover(g))
+
+
+@section("Do they spread alike along each axis?")
+def collapse(report: MotilityReport) -> None:
+    """Find the exponent β that collapses the displacements' distributions, along each axis."""
+    report.explain(
+        "If displacements grow as the lag to the power β, their distributions fall on one curve "
+        "once divided by it. β is 0.5 for a random walk, and less along an axis in which the cells "
+        "are confined."
+    )
+    if len(report.subset) < len(report.long):
+        text = (
+            "The curve collapse, the run-and-tumble model and the superstatistics use a random "
+            f"{len(report.subset):,} of the {len(report.long):,} long tracks (seed {report.seed})."
+        )
+        report.say(text)
+        report.method(text)
+    collapses = report.results["curve_collapse"] = {}
+    for axis in report.tracks.axes:
+        with report.analysis(f"The curve collapse along {axis}"):
+            centred = about_common_motion(report.subset)
+            collapses[axis] = cm.curve_collapse(
+                centred, report.lags, axis, COLLAPSE_BOOTSTRAPS, report.seed
+            )
+    if not collapses:
+        return
+    figure, axes = panels(1, len(collapses), size=(2.9, 2.7))
+    for each, ax in zip(collapses.values(), axes, strict=True):
+        plot.collapse(each, ax)
+    numbers = pd.concat(each.histograms() for each in collapses.values())
+    report.figure(figure, "collapse", numbers, "Rescaled displacements about the mean velocity.")
+    report.facts({f"β along {axis}": str(each.estimate) for axis, each in collapses.items()})
+    report.method("β minimised the Wasserstein distance between the rescaled laws.")
