@@ -7,13 +7,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from cellmotility import paths
+from cellmotility.readers.errors import arguments_of
 from cellmotility.reproduce.profiles import DEFAULT_SEED
+
+if TYPE_CHECKING:
+    from cellmotility.reports.report import Report
 
 app = typer.Typer(
     help="Statistics and models of cell motility.",
@@ -27,8 +31,9 @@ Data = StrEnum("Data", ["auto", "measured", "simulated"])
 Seed = Annotated[int, Option(min=0)]
 READER_OPTIONS = {
     "frame_interval": '--frame-interval "20 s"',
+    "frame_step": "--frame-step N",
     "pixel_size": "--pixel-size SIZE or --pixel-size X,Y,Z",
-    "columns": "--column ROLE=NAME",
+    "columns": "--column ROLE=NAME or --column ROLE=NUMBER, once for each role (ROLE= for None)",
     "sheet": "--sheet NAME",
     "labels": "--label NAME",
 }
@@ -37,36 +42,44 @@ READER_OPTIONS = {
 
 @contextmanager
 def plain_errors(*arguments: str) -> Iterator[None]:
-    """A mistake in the input ends with its message, not a traceback.
+    """End a mistake in the input with its message, and not with a traceback.
 
-    If the message asks for one of the reader's `arguments`, the command's option is named too.
+    If the error asks for one of the reader's `arguments`, the command's option is named too.
     """
     if isinstance(sys.stdout, io.TextIOWrapper):  # an α must not fail a run on an old console
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         yield
     except (ValueError, OSError) as error:
-        asked = [
-            f"{name} is {READER_OPTIONS[name]}" for name in arguments if f"{name}=" in str(error)
-        ]
-        hint = f" On the command line, {', and '.join(asked)}." if asked else ""
+        asked = [name for name in arguments_of(error) if name in arguments]
+        spellings = ", and ".join(f"{name} is {READER_OPTIONS[name]}" for name in asked)
+        hint = f" On the command line, {spellings}." if asked else ""
         print(f"Error: {error}{hint}", file=sys.stderr)
         raise typer.Exit(1) from None
 
 
 def _overrides(words: list[str]) -> dict[str, Any]:
-    """`-p NAME VALUE` pairs. A value is a Python literal if it reads as one, and text otherwise."""
+    """Return the notebook parameters that `-p NAME VALUE` sets."""
     values = {}
     for start in range(0, len(words), 3):
-        flag, *pair = words[start : start + 3]
-        if flag != "-p" or len(pair) != 2:
-            raise ValueError(f"Cannot read {' '.join([flag, *pair])!r}: expected -p NAME VALUE.")
-        try:
-            value = ast.literal_eval(pair[1])
-        except (ValueError, SyntaxError):
-            value = pair[1]
-        values[pair[0]] = int(value) if isinstance(value, float) and value.is_integer() else value
+        option = words[start : start + 3]
+        match option:
+            case ["-p", name, text]:
+                values[name] = _value_of(text)
+            case _:
+                raise ValueError(f"Cannot read {' '.join(option)!r}: expected -p NAME VALUE.")
     return values
+
+
+def _value_of(text: str) -> Any:
+    """Return the Python literal that `text` spells, or else the text itself."""
+    try:
+        value = ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return text
+    if isinstance(value, float) and value.is_integer():  # so that 1e3 can be a count
+        return int(value)
+    return value
 
 
 # Typer has no option that repeats with two values, so -p arrives among the extra words.
@@ -100,25 +113,52 @@ def notebooks(folder: Annotated[Path, Argument(help="Where to put them.")]) -> N
 
 Files = Annotated[list[Path], Argument(help="Exports of a tracker, or folders of them.")]
 FrameInterval = Annotated[str | None, Option(help='Such as "20 s" or "3 min".')]
-PixelSize = Annotated[str | None, Option(help="µm a pixel: one number, or x,y,z.")]
+FrameStep = Annotated[
+    int | None, Option(min=1, help="How many of the file's frames make one --frame-interval.")
+]
+PixelSize = Annotated[str | None, Option(help="µm per pixel: one number, or x,y,z.")]
 Sheet = Annotated[str | None, Option(help="A workbook's sheet.")]
-Column = Annotated[list[str] | None, Option(help="Such as track=Cell. Repeatable.")]
+Column = Annotated[
+    list[str] | None,
+    Option(help="A column's name or number, such as track=Cell or x=3. Repeatable."),
+]
 Label = Annotated[list[str] | None, Option(help="A column to keep. Repeatable.")]
 Out = Annotated[Path, Option(help="The folder for the report.")]
 Direction = Annotated[float, Option(help="Of the cue, in degrees from +x towards +y.")]
-ArrestSpeed = Annotated[float, Option(help="µm/min below which a cell counts as arrested.")]
+ArrestSpeed = Annotated[float | None, Option(help="µm/min below which a cell counts as arrested.")]
 
 
-def _columns(pairs: list[str] | None) -> dict[str, str]:
-    if any("=" not in pair for pair in pairs or ()):
-        raise ValueError("Write --column as ROLE=NAME, such as track=Cell.")
-    return dict(pair.split("=", 1) for pair in pairs or ())
+def _columns(pairs: list[str] | None) -> dict[str, str] | None:
+    """Return the column that each `--column ROLE=NAME` gives its role."""
+    columns = {}
+    for pair in pairs or ():
+        role, equals, name = pair.partition("=")
+        if not equals:
+            raise ValueError("Write --column as ROLE=NAME or ROLE=NUMBER, such as track=Cell.")
+        if role in columns:
+            raise ValueError(f"--column names two columns for {role}. Give each role once.")
+        columns[role] = name
+    return columns or None
+
+
+def _whole(path: Path) -> str:
+    """Return a path that still holds when the report's notebook runs in another folder."""
+    return _whole(path)
+
+
+def _write_report(kind: "type[Report]", out: Path, **options: Any) -> None:
+    """Run a report with the options that were given, and print its summary."""
+    from cellmotility.reports.command import run_report
+
+    given = {name: value for name, value in options.items() if value is not None}
+    print(run_report(kind, given, out))
 
 
 @app.command()
 def inspect(
     files: Files,
     frame_interval: FrameInterval = None,
+    frame_step: FrameStep = None,
     pixel_size: PixelSize = None,
     sheet: Sheet = None,
     column: Column = None,
@@ -129,7 +169,8 @@ def inspect(
         import cellmotility as cm
 
         columns = _columns(column)
-        print(cm.read_tracks(files, frame_interval, pixel_size, sheet, columns, label or ()))
+        labels = label or ()
+        print(cm.read_tracks(files, frame_interval, pixel_size, sheet, columns, labels, frame_step))
 
 
 @app.command()
@@ -137,12 +178,13 @@ def report(
     files: Files,
     out: Out,
     frame_interval: FrameInterval = None,
+    frame_step: FrameStep = None,
     pixel_size: PixelSize = None,
     sheet: Sheet = None,
     column: Column = None,
     label: Label = None,
     direction: Direction = 0,
-    arrest_speed: ArrestSpeed = 2,
+    arrest_speed: ArrestSpeed = None,
     remove_drift: Annotated[
         bool, Option("--remove-drift", help="Subtract the references' motion, or else the mean.")
     ] = False,
@@ -153,23 +195,24 @@ def report(
 ) -> None:
     """How do my cells move? Quality checks, a table of tracks, and the models."""
     with plain_errors(*READER_OPTIONS):
-        from cellmotility.reports.command import run_report
         from cellmotility.reports.motility import MotilityReport
 
-        parameters = {
-            "files": [str(file.expanduser().absolute()) for file in files],
-            "frame_interval": frame_interval,
-            "pixel_size": pixel_size,
-            "sheet": sheet,
-            "columns": _columns(column),
-            "labels": label or [],
-            "direction": direction,
-            "arrest_speed": arrest_speed,
-            "remove_drift": remove_drift,
-            "references": reference or [],
-            "seed": seed,
-        }
-        print(run_report(MotilityReport, parameters, out))
+        _write_report(
+            MotilityReport,
+            out,
+            files=[_whole(file) for file in files],
+            frame_interval=frame_interval,
+            frame_step=frame_step,
+            pixel_size=pixel_size,
+            sheet=sheet,
+            columns=_columns(column),
+            labels=label,
+            direction=direction,
+            arrest_speed=arrest_speed,
+            remove_drift=remove_drift,
+            references=reference,
+            seed=seed,
+        )
 
 
 @app.command()
@@ -182,30 +225,32 @@ def compare(
     ] = False,
     measure: Annotated[list[str] | None, Option(help="Test only this. Repeatable.")] = None,
     frame_interval: FrameInterval = None,
+    frame_step: FrameStep = None,
     pixel_size: PixelSize = None,
     column: Column = None,
     direction: Direction = 0,
-    arrest_speed: ArrestSpeed = 2,
+    arrest_speed: ArrestSpeed = None,
     seed: Seed = DEFAULT_SEED,
 ) -> None:
     """Do my conditions differ? The sheet's own intervals and pixel sizes override the options."""
-    with plain_errors("frame_interval", "pixel_size", "columns"):
-        from cellmotility.reports.command import run_report
+    with plain_errors("frame_interval", "frame_step", "pixel_size", "columns"):
         from cellmotility.reports.comparison import ComparisonReport
 
-        parameters = {
-            "samples": str(samples.expanduser().absolute()),
-            "control": control,
-            "paired": paired,
-            "measures": measure or [],
-            "frame_interval": frame_interval,
-            "pixel_size": pixel_size,
-            "columns": _columns(column),
-            "direction": direction,
-            "arrest_speed": arrest_speed,
-            "seed": seed,
-        }
-        print(run_report(ComparisonReport, parameters, out))
+        _write_report(
+            ComparisonReport,
+            out,
+            samples=_whole(samples),
+            control=control,
+            paired=paired,
+            measures=measure,
+            frame_interval=frame_interval,
+            frame_step=frame_step,
+            pixel_size=pixel_size,
+            columns=_columns(column),
+            direction=direction,
+            arrest_speed=arrest_speed,
+            seed=seed,
+        )
 
 
 @app.command()
@@ -216,11 +261,9 @@ def electrotaxis(
 ) -> None:
     """How does the field steer my cells? Fit and rank the 16 models."""
     with plain_errors():
-        from cellmotility.reports.command import run_report
         from cellmotility.reports.electrotaxis import ElectrotaxisReport
 
-        parameters = {"experiment_file": str(experiment.expanduser().absolute()), "seed": seed}
-        print(run_report(ElectrotaxisReport, parameters, out))
+        _write_report(ElectrotaxisReport, out, experiment_file=_whole(experiment), seed=seed)
 
 
 @app.command()

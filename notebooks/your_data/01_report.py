@@ -12,7 +12,8 @@
 # %% tags=["parameters"]
 files = []  # a tracker's exports, or folders of them
 frame_interval = None  # minutes, or text such as "20 s"; None is what the file states
-pixel_size = None  # µm a pixel, if the file is not in µm
+frame_step = None  # how many of the file's frames make one frame_interval, if not one
+pixel_size = None  # µm per pixel, if the file is not in µm
 sheet = None  # of a workbook
 columns = {}  # such as {"track": "Cell"}, if they are not recognised
 labels = []  # columns to carry into tracks.csv
@@ -29,6 +30,7 @@ from cellmotility.reports.motility import MotilityReport
 report = MotilityReport(
     files,
     frame_interval=frame_interval,
+    frame_step=frame_step,
     pixel_size=pixel_size,
     sheet=sheet,
     columns=columns,

@@ -77,7 +77,7 @@ def test_report(tmp_path):
     tracks.to_frame().drop(columns="t").assign(track=lambda t: "=" + t.track.astype(str)).to_csv(
         file, index=False
     )
-    result = command("report", file, "--frame-interval", "30 s", "--out", out)
+    result = command("report", file, "--frame-interval", "30 s", "--pixel-size", 1, "--out", out)
     assert result.exit_code == 0, result.output
     assert "is directed" in result.output and "is super-diffusive" in result.output
     page = (out / "report.html").read_text(encoding="utf-8")

@@ -38,7 +38,7 @@ class ComparisonReport(Report):
         Whether replicates of one name are the same mouse, donor or day.
     measures : list of str
         The measures to test. With none, all are tested.
-    frame_interval, pixel_size, columns
+    frame_interval, frame_step, pixel_size, columns
         As for `read_tracks`, for the rows of the sheet that give none.
     direction : float
         The direction of the cue, in degrees from +x towards +y.
@@ -76,6 +76,7 @@ class ComparisonReport(Report):
         paired: bool = False,
         measures: Sequence[str] = (),
         frame_interval: Time | None = None,
+        frame_step: int | None = None,
         pixel_size: float | str | None = None,
         columns: Mapping[str, Any] | None = None,
         direction: float = 0,
@@ -92,7 +93,7 @@ class ComparisonReport(Report):
         self.seed = seed
 
         if inputs:
-            self.rows = read_samples(inputs[0], frame_interval, pixel_size, columns)
+            self.rows = read_samples(inputs[0], frame_interval, pixel_size, columns, frame_step)
         else:
             self.rows = example_samples()
         check_design(self.rows, control, paired)

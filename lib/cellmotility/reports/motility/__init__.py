@@ -27,7 +27,7 @@ class MotilityReport(Report):
     ----------
     files : path or list of paths, optional
         A tracker's exports, or folders of them. With none, the report is on measured T cells.
-    frame_interval, pixel_size, sheet, columns, labels
+    frame_interval, frame_step, pixel_size, sheet, columns, labels
         As for `read_tracks`.
     direction : float
         The direction of the cue, in degrees from +x towards +y.
@@ -81,6 +81,7 @@ class MotilityReport(Report):
         files: str | Path | list[str | Path] | None = None,
         *,
         frame_interval: Time | None = None,
+        frame_step: int | None = None,
         pixel_size: float | Sequence[float] | str | None = None,
         sheet: str | None = None,
         columns: Mapping[str, Any] | None = None,
@@ -106,7 +107,9 @@ class MotilityReport(Report):
         self.resampling = {"bootstraps": BOOTSTRAPS, "seed": seed}
 
         if inputs:
-            read = cm.read_tracks(inputs, frame_interval, pixel_size, sheet, columns, labels)
+            read = cm.read_tracks(
+                inputs, frame_interval, pixel_size, sheet, columns, labels, frame_step
+            )
         else:
             read = example_tracks("t_cells/no_attraction")
         self.recorded = self.use(read.without_flat_z())
