@@ -143,7 +143,7 @@ def _columns(pairs: list[str] | None) -> dict[str, str] | None:
 
 def _whole(path: Path) -> str:
     """Return a path that still holds when the report's notebook runs in another folder."""
-    return _whole(path)
+    return str(path.expanduser().absolute())
 
 
 def _write_report(kind: "type[Report]", out: Path, **options: Any) -> None:
