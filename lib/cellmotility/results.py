@@ -1,4 +1,4 @@
-"""What every result shares: a table, and a display that reads well in a notebook and a console."""
+"""What every result shares: a table, a figure, and a display for notebooks and consoles."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -16,15 +16,47 @@ class InsufficientDataError(ValueError):
 
 
 class Result(ABC):
-    """Subclasses are declared `@dataclass(frozen=True, eq=False, repr=False)`."""
+    """A result displays its main facts, and gives a table and a figure of itself.
+
+    Declare a subclass with `@dataclass(frozen=True, eq=False, repr=False)`, so that it keeps this
+    display. Name the function that draws it in `plots/dispatch.py`.
+    """
 
     def to_frame(self) -> pd.DataFrame:
-        """The result as a tidy table: by default, its description."""
+        """Return the result as a tidy table. By default that is its description."""
         return pd.DataFrame(self.describe().items(), columns=["setting", "value"])
+
+    def plot(self, ax: Any = None, **options: Any) -> Any:
+        """Draw the result as a labelled figure.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new figure. A result that needs several panels takes
+            that many axes, or divides the one that it is given.
+        **options
+            Those of the function that draws this kind of result. The manual's page on plots
+            names it, such as `cm.plots.tamsd` for a TAMSD.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes, or an array of them if there are several panels. `ax.figure` is the figure.
+
+        Examples
+        --------
+        >>> import cellmotility as cm
+        >>> tracks = cm.gaussian_walk(range(1, 21), count=10)
+        >>> cm.tamsd(tracks).plot().get_ylabel()
+        'TAMSD (µm²)'
+        """
+        from cellmotility.plots.dispatch import plot_for  # Nothing is imported until it is drawn.
+
+        return plot_for(type(self))(self, ax, **options)
 
     @abstractmethod
     def describe(self) -> dict[str, str]:
-        """The few facts that a reader wants first, as label and text."""
+        """Return the few facts that a reader wants first, each as a label and its text."""
 
     def __repr__(self) -> str:
         lines = [f"  {label}: {text}" for label, text in self.describe().items()]
@@ -35,6 +67,7 @@ class Result(ABC):
 
 
 def facts_html(facts: Mapping[str, str], caption: str = "") -> str:
+    """Return labels and their text as an HTML table, in which all of it stays plain text."""
     left = 'style="text-align: left"'
     rows = [f"<caption {left}>{escape(caption)}</caption>"] if caption else []
     for label, text in facts.items():
@@ -43,7 +76,26 @@ def facts_html(facts: Mapping[str, str], caption: str = "") -> str:
 
 
 def stack(label: str, parts: Mapping[Any, Result | pd.DataFrame]) -> pd.DataFrame:
-    """Several results or tables as one table, with their keys in the column `label`."""
+    """Put several results or tables into one table, with a column that says which is which.
+
+    Parameters
+    ----------
+    label : str
+        The name of the new column.
+    parts : dict
+        Results or tables. Their keys fill the new column.
+
+    Returns
+    -------
+    pandas.DataFrame
+
+    Examples
+    --------
+    >>> stack("dish", {"A": pd.DataFrame({"speed": [2]}), "B": pd.DataFrame({"speed": [3]})})
+      dish  speed
+    0    A      2
+    1    B      3
+    """
     tables = {
         key: part.to_frame() if isinstance(part, Result) else part for key, part in parts.items()
     }

@@ -1,160 +1,322 @@
-"""Posteriors, predictions and the sampler's record."""
+"""Posteriors, what they predict, and the ranking of models."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from cellmotility.plots.style import BLUE, GREY, INK, ORANGE, PALETTE
+from cellmotility.plots import marks
+from cellmotility.plots.colors import DATA, GREY, INK, RED, colors_for
+from cellmotility.plots.labels import label_of, plain
+from cellmotility.plots.style import Panels, add_letters, one_axes, several_axes, theme
+from cellmotility.statistics.density import densities
 
-LABELS = {
-    "v": "v (µm/min)",
-    "delta_w": "ΔW",
-    "D": "D (1/min)",
-    **{f"gamma{digit}": f"γ{digit}" for digit in "1234"},
-    "V": "V (µm/min)",
-    "tau": "τ (1/min)",
-    "time_to_polarise": "mean time to polarise (min)",
-    "time_to_depolarise": "mean time to depolarise (min)",
-    "probability_polarised": "probability of being polarised",
-    "Y1": "Y1, displacement along the axis (µm)",
-    "Y2": "Y2, net displacement (µm)",
-    "Y3": "Y3, path length (µm)",
-    "Y4": "Y4, sd of step lengths (µm)",
-}
+if TYPE_CHECKING:
+    from cellmotility.inference.posterior import Posterior
+    from cellmotility.models.electrotaxis.fitting import Ranking
+
+DENSITY_SIZE = (2.6, 2.2)
+TICK_ROW = 0.07
+"""The height of one row of observed values, as a share of the tallest density."""
+IMPROBABLE = 0.02
+"""A model whose probability never passes this is drawn in grey, with no name."""
 
 
+def posterior(
+    result: "Posterior",
+    ax: Panels = None,
+    quantities: Sequence[str] | None = None,
+    log: Sequence[str] = (),
+) -> np.ndarray:
+    """Draw the density of each quantity of a posterior, within its prior's bounds.
+
+    This is what `posterior.plot()` draws.
+
+    Parameters
+    ----------
+    result : Posterior
+    ax : Axes or sequence of Axes, optional
+        A panel for each quantity, or one panel to divide. The default is a new figure.
+    quantities : list of str, optional
+        The columns of `result.samples` to draw. The default is all of them.
+    log : list of str
+        The quantities to draw on a log axis, such as `["delta_w"]`.
+
+    Returns
+    -------
+    numpy.ndarray of Axes
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import cellmotility as cm
+    >>> samples = pd.DataFrame({"v": [0.9, 1.0, 1.2], "D": [0.04, 0.05, 0.07]})
+    >>> made_up = cm.Posterior(samples, 0.0, 0.0, pd.DataFrame(), {})
+    >>> [ax.get_xlabel() for ax in made_up.plot()]
+    ['v (µm/min)', 'D (1/min)']
+    """
+    samples = result.samples if quantities is None else result.samples[list(quantities)]
+    bounds = result.settings.get("prior")
+    return marginals(densities({"posterior": samples}, bounds, log), ax, bounds)
+
+
+@theme()
 def marginals(
-    densities: pd.DataFrame, axes: Sequence[Axes] | np.ndarray
-) -> Sequence[Axes] | np.ndarray:
-    """A table of `statistics.density.densities`: a panel a quantity, a curve a group."""
-    colours = dict(zip(densities.group.unique(), PALETTE, strict=False))
-    for ax, (quantity, table) in zip(axes, densities.groupby("quantity", sort=False), strict=True):
-        for group, curve in table.groupby("group", sort=False):
-            ax.plot(curve.value, curve.density, color=colours[group], label=group.replace("_", " "))
-            ax.fill_between(curve.value, curve.density, color=colours[group], alpha=0.1, lw=0)
-        window, _, name = quantity.rpartition(", ")
-        ax.set(xlabel=LABELS.get(name, name), yticks=[], title=window, ylim=(0, None))
-        ax.xaxis.set_major_locator(MaxNLocator(5))
-        ax.spines.left.set_visible(False)
-    if len(colours) > 1:
-        _legend(axes[0])
+    table: pd.DataFrame,
+    ax: Panels = None,
+    bounds: Mapping[str, float] | None = None,
+    colors: Mapping[Any, Any] | None = None,
+) -> np.ndarray:
+    """Draw a panel for each quantity, with a density for each group.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        The table of `cm.densities`.
+    ax : Axes or sequence of Axes, optional
+        A panel for each quantity, or one panel to divide. The default is a new figure.
+    bounds : dict, optional
+        The prior's upper bounds. A bound is marked if a density reaches it.
+    colors : dict, optional
+        A colour for each group.
+
+    Returns
+    -------
+    numpy.ndarray of Axes
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import cellmotility as cm
+    >>> draws = pd.DataFrame({"v": [0.9, 1.0, 1.2]})
+    >>> (ax,) = cm.plots.marginals(cm.densities({"slow": draws, "fast": 2 * draws}))
+    >>> ax.get_legend_handles_labels()[1]
+    ['slow', 'fast']
+    """
+    key = colors_for(table.group.unique(), colors)
+    axes = _density_panels(table, ax, key, bounds or {})
+    if len(key) > 1 or bounds:
+        marks.shared_legend(axes)
     return axes
 
 
+@theme()
 def predictive(
-    densities: pd.DataFrame, observed: Mapping[str, pd.DataFrame], axes: Sequence[Axes] | np.ndarray
-) -> Sequence[Axes] | np.ndarray:
-    """Predicted densities over a row of ticks for each set of observed summaries."""
-    marginals(densities, axes)
-    colours = dict(zip(densities.group.unique(), PALETTE, strict=False))
-    for column, ax in enumerate(axes):
-        top = ax.get_ylim()[1]
-        for row, (group, table) in enumerate(observed.items(), 1):
-            values = table.iloc[:, column].dropna()
-            label = f"observed, {group.replace('_', ' ')}"
-            height = np.full(len(values), -0.06 * row * top)
-            ax.plot(values, height, "|", color=colours.get(group, INK), alpha=0.7, label=label)
-        ax.set_ylim(-0.06 * (len(observed) + 0.7) * top, top)
-    _legend(axes[0])
+    table: pd.DataFrame, observed: Mapping[str, pd.DataFrame], ax: Panels = None
+) -> np.ndarray:
+    """Draw predicted densities, above a row of ticks for each set of observed values.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        The table of `cm.densities` for the predicted summaries.
+    observed : dict
+        Tables of observed summaries by name, with their columns in the same order.
+    ax : Axes or sequence of Axes, optional
+        A panel for each summary, or one panel to divide. The default is a new figure.
+
+    Returns
+    -------
+    numpy.ndarray of Axes
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import cellmotility as cm
+    >>> draws = pd.DataFrame({"Y2": [40.0, 50.0, 70.0]})
+    >>> (ax,) = cm.plots.predictive(cm.densities({"predicted": draws}), {"control": draws})
+    >>> ax.get_legend_handles_labels()[1]
+    ['predicted', 'observed, control']
+    """
+    key = colors_for(table.group.unique())
+    axes = _density_panels(table, ax, key, {})
+    for column, panel in enumerate(axes):
+        top = panel.get_ylim()[1]
+        for row, (group, summaries) in enumerate(observed.items(), start=1):
+            values = summaries.iloc[:, column].dropna()
+            heights = np.full(len(values), -TICK_ROW * row * top)
+            label = f"observed, {_group_name(group)}"
+            panel.plot(values, heights, "|", color=key.get(group, INK), alpha=0.8, label=label)
+        panel.set_ylim(-TICK_ROW * (len(observed) + 0.7) * top, top)
+    marks.shared_legend(axes)
     return axes
 
 
-def _legend(ax: Axes) -> None:
-    """One legend above all the panels, in place of any earlier one."""
-    handles, labels = ax.get_legend_handles_labels()
-    ax.figure.legends.clear()
-    ax.figure.legend(handles, labels, loc="outside upper center", ncols=len(labels))
+@theme()
+def pairs(samples: pd.DataFrame) -> np.ndarray:
+    """Draw a pair plot: each quantity's histogram, and every pair of quantities below those.
 
+    Parameters
+    ----------
+    samples : pandas.DataFrame
+        One column per quantity, such as a posterior's `samples`.
 
-def corner(samples: pd.DataFrame, axes: np.ndarray) -> np.ndarray:
-    """Histograms on the diagonal of a square of axes, and pairs of parameters below it."""
-    count = samples.shape[1]
-    for (row, column), ax in np.ndenumerate(axes.reshape(count, count)):
-        x, y = samples.columns[column], samples.columns[row]
-        if column > row:
-            ax.set_visible(False)
-        elif column == row:
-            ax.hist(samples[x], bins=30, color=BLUE, histtype="stepfilled", alpha=0.8)
-            ax.set(xlabel=LABELS.get(x, x), yticks=[])
-        else:
-            ax.plot(samples[x], samples[y], ".", color=BLUE, ms=2.5, alpha=0.35, mew=0)
-            ax.set(xlabel=LABELS.get(x, x), ylabel=LABELS.get(y, y))
+    Returns
+    -------
+    numpy.ndarray of Axes
+        The panels of a new figure, in reading order.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import cellmotility as cm
+    >>> len(cm.plots.pairs(pd.DataFrame({"v": [0.9, 1.0, 1.2], "D": [0.07, 0.05, 0.04]})))
+    3
+    """
+    grid = sns.PairGrid(samples.rename(columns=label_of), corner=True, diag_sharey=False, height=2)
+    grid.map_diag(sns.histplot, bins=30, element="step", color=DATA)
+    grid.map_lower(sns.scatterplot, s=6, alpha=0.4, linewidth=0, color=DATA)
+    grid.figure.set_layout_engine("constrained")
+    axes = np.array([ax for ax in grid.axes.flat if ax is not None], dtype=object)
+    for ax in axes:
         ax.xaxis.set_major_locator(MaxNLocator(4))
+    add_letters(axes)
     return axes
 
 
-def _braced(model: str) -> str:
-    return "none" if model == "none" else "{" + ",".join(model[1:]) + "}"
+@theme()
+def ranking(
+    result: "Ranking | pd.DataFrame",
+    ax: Axes | None = None,
+    highlight: str | None = None,
+    penalty: float = 0.0,
+) -> Axes:
+    """Draw how far each model lies below the best, with one standard error either side.
 
+    This is what `ranking.plot()` draws.
 
-def sensitivity(table: pd.DataFrame, ax: Axes) -> Axes:
-    """A table of `prior_sensitivity`, for the models that are ever probable."""
-    wide = table.pivot(index="width", columns="model", values="probability")
-    for model in wide.max().nlargest(6).loc[lambda most: most > 0.02].index:
-        ax.plot(wide.index, wide[model], "o-", ms=3, label=_braced(model))
-    ax.set(xscale="log", ylim=(0, 1.02), ylabel="probability of the model")
-    ax.set_xlabel("width of each γ's prior, as a multiple of the one used")
-    ax.set_xticks(wide.index, [f"{width:g}" for width in wide.index])
-    ax.minorticks_off()
-    ax.legend()
-    return ax
+    Parameters
+    ----------
+    result : Ranking
+        The ranking, or the table of its `to_frame`.
+    ax : Axes, optional
+        Where to draw. The default is a new figure.
+    highlight : str, optional
+        A model to draw in red, such as "g4".
+    penalty : float
+        The μ in J = log evidence − μ × the number of parameters.
 
+    Returns
+    -------
+    Axes
 
-def ranking(table: pd.DataFrame, ax: Axes, highlight: str | None = None) -> Axes:
-    """A table of `Ranking.to_frame`: how far each model's J lies below the best, with its error."""
-    names = [_braced(model) for model in table.model]
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import cellmotility as cm
+    >>> made_up = cm.Posterior(pd.DataFrame(), -10.0, 0.5, pd.DataFrame(), {"model": "g14"})
+    >>> cm.electrotaxis.Ranking.of([made_up]).plot().get_yticklabels()[0].get_text()
+    '{1,4}'
+    """
+    ax = one_axes(ax, (4.6, 3.8))
+    if isinstance(result, pd.DataFrame):
+        table = result
+    else:
+        table = result.to_frame(penalty)
+        unranked = [*result.failed, *result.ruled_out]
+        if unranked:
+            marks.note(ax, f"not converged: {', '.join(map(_model_name, unranked))}")
+    rows = np.arange(len(table))
     below = table.J - table.J.max()
-    colours = [ORANGE if model == highlight else BLUE for model in table.model]
-    ax.hlines(names, below - table.standard_error, below + table.standard_error, colors=colours)
-    ax.scatter(below, names, c=colours, s=10, zorder=3)
-    ax.axvline(0, color=GREY, lw=0.6)
-    ax.grid(axis="y", color="#eeeeee")
+    colors = [RED if model == highlight else DATA for model in table.model]
+    ax.hlines(rows, below - table.standard_error, below + table.standard_error, colors=colors)
+    ax.scatter(below, rows, c=colors, s=12, zorder=3)
+    ax.axvline(0, color=GREY, linewidth=0.6)
+    ax.grid(axis="y", linewidth=0.3)
+    ax.set_yticks(rows, [_model_name(model) for model in table.model])
     score = "log evidence" if table.J.equals(table.log_evidence) else "J"
-    ax.set(xlabel=f"{score} minus the best (± 1 standard error)", ylabel="γ in the model")
-    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.set_xlabel(f"{score} minus the best (± 1 standard error)")
+    ax.set(ylabel="γ in the model", ylim=(len(table) - 0.5, -0.5))
     return ax
 
 
-def rounds(record: pd.DataFrame, axes: Sequence[Axes] | np.ndarray) -> Sequence[Axes] | np.ndarray:
-    """The temperature, effective sample size and acceptance rate of each round of SMC."""
-    labels = {
-        "temperature": "temperature T",
-        "ess": "effective sample size",
-        "acceptance": "acceptance rate",
-    }
-    for ax, (column, label) in zip(axes, labels.items(), strict=True):
-        ax.plot(record.index + 1, record[column], ".-", ms=3, lw=0.8)
-        ax.set(xlabel="round", ylabel=label)
-    resampled = record[record.resampled]
-    axes[1].plot(resampled.index + 1, resampled.ess, "o", color=ORANGE, ms=4, label="resampled")
-    axes[1].set_ylim(0, None)
-    axes[1].legend(loc="lower right")
-    axes[0].set_yscale("log")
+@theme()
+def sensitivity(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Draw each model's probability against the width of the prior on each γ.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        The table of `cm.electrotaxis.assessment.prior_sensitivity`.
+    ax : Axes, optional
+        Where to draw. The default is a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import cellmotility as cm
+    >>> made_up = pd.DataFrame({"width": [1, 2], "model": "g4", "probability": [0.8, 0.9]})
+    >>> cm.plots.sensitivity(made_up).get_legend_handles_labels()[1]
+    ['{4}']
+    """
+    ax = one_axes(ax)
+    chances = table.pivot(index="width", columns="model", values="probability")
+    highest = chances.max().sort_values(ascending=False)
+    key = colors_for(highest.index[highest > IMPROBABLE])
+    for model, color in key.items():
+        label = _model_name(model)
+        marks.curve(ax, chances.index, chances[model], color, marker="o", ms=4, label=label)
+    others = chances.drop(columns=list(key))
+    if not others.empty:
+        lines = ax.plot(others.index, others, color=GREY, linewidth=0.6)
+        lines[0].set_label(f"the other {len(lines)}")
+    ax.set(xscale="log", ylim=(-0.02, 1.02), ylabel="probability of the model")
+    ax.set_xlabel("width of each γ's prior, as a multiple of the one used")
+    ax.set_xticks(chances.index, [f"{width:g}" for width in chances.index])
+    ax.minorticks_off()
+    marks.legend(ax)
+    return ax
+
+
+def _density_panels(
+    table: pd.DataFrame, ax: Panels, key: Mapping[Any, Any], bounds: Mapping[str, float]
+) -> np.ndarray:
+    quantities = table.groupby("quantity", sort=False)
+    axes = several_axes(ax, quantities.ngroups, columns=4, size=DENSITY_SIZE)
+    last_window = ""
+    for panel, (quantity, curves) in zip(axes, quantities, strict=True):
+        for group, curve in curves.groupby("group", sort=False):
+            marks.curve(panel, curve.value, curve.density, key[group], label=_group_name(group))
+            panel.fill_between(curve.value, curve.density, color=key[group], alpha=0.12, lw=0)
+        if quantity in bounds and np.isclose(curves.value.max(), bounds[quantity]):
+            panel.axvline(bounds[quantity], color=INK, linestyle=":", label="the prior's bound")
+        if "log_scale" in curves and curves.log_scale.all():
+            marks.log_axes(panel, "x")
+        else:
+            panel.xaxis.set_major_locator(MaxNLocator(4))
+
+        # A summary is named after its window of time, as in "0–60 min, Y1".
+        window, _, name = quantity.rpartition(", ")
+        ylabel = f"density, {window}" if window and window != last_window else "density"
+        panel.set(xlabel=label_of(name), ylabel=plain(ylabel), yticks=[], ylim=(0, None))
+        last_window = window
     return axes
 
 
-def drift(chains: pd.DataFrame, ax: Axes) -> Axes:
-    """Tables of `chain_drift`: the chains' mean v, with its standard error, for each n."""
-    for simulations, rows in chains.groupby("simulations"):
-        ax.plot(rows.step, rows["mean"], label=f"n = {simulations}")
-        ax.fill_between(
-            rows.step, rows["mean"] - rows["sem"], rows["mean"] + rows["sem"], alpha=0.2, lw=0
-        )
-    ax.axhline(chains["mean"].iloc[0], color=INK, ls=":", label="converged")
-    ax.set(xlabel="Metropolis steps", ylabel="mean v (µm/min)")
-    ax.margins(y=0.25)
-    ax.legend(loc="upper left", ncols=2)
-    return ax
+def _group_name(group: Any) -> str:
+    return plain(str(group).replace("replicate_", "replicate "))
 
 
-def ridge(profile: pd.DataFrame, intervals: Mapping[str, pd.Series], ax: Axes) -> Axes:
-    """A table of `ridge_profile`, over each posterior's 90% interval of b."""
-    ax.errorbar(profile.b, profile["mean"], profile["sem"], color=INK, marker="o", ms=3)
-    for colour, (name, interval) in zip(PALETTE, intervals.items(), strict=False):
-        ax.axvspan(*interval, color=colour, alpha=0.2, lw=0, label=f"{name}, 90% interval")
-    ax.set(xlabel="b = (4ΔW)^¼", ylabel="log likelihood at the best V, τ and g")
-    ax.legend(loc="lower left", frameon=True, edgecolor="none", framealpha=0.9)
-    return ax
+def _model_name(model: str) -> str:
+    """Write "g14" as the paper does, "{1,4}"."""
+    return "{" + ",".join(model[1:]) + "}" if model.startswith("g") else model
+
+
+# The names below go once the electrotaxis notebooks use cm.plots.
+from cellmotility.plots.sampling import chain_means as drift  # noqa: E402, F401
+from cellmotility.plots.sampling import ridge as ridge  # noqa: E402
+from cellmotility.plots.sampling import smc_rounds as rounds  # noqa: E402, F401
+
+
+def corner(samples: pd.DataFrame, axes: np.ndarray) -> None:
+    for position, ax in enumerate(axes):
+        row, column = divmod(position, samples.shape[1])
+        marks.dots(ax, samples.iloc[:, column], samples.iloc[:, row], DATA)

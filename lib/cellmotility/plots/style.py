@@ -1,4 +1,11 @@
-"""The look that every figure shares."""
+"""The theme that every figure shares, and figures of lettered panels."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from string import ascii_lowercase
+from typing import Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -6,66 +13,220 @@ import numpy as np
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart.
-PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
-BLUE, ORANGE, GREEN, RED = PALETTE[:4]
-INK, GREY = "#222222", "#999999"
-LAG = "lag Δ (min)"
+from cellmotility.plots.colors import BLUE as BLUE
+from cellmotility.plots.colors import GREEN as GREEN
+from cellmotility.plots.colors import GREY as GREY
+from cellmotility.plots.colors import INK as INK
+from cellmotility.plots.colors import ORANGE as ORANGE
+from cellmotility.plots.colors import PALETTE
+from cellmotility.plots.colors import RED as RED
+from cellmotility.plots.labels import LAG as LAG
+
+PANEL_SIZE = (3.4, 2.8)
+"""In inches. Two such panels fill the width of a journal's page."""
+SINGLE_SIZE = (4.6, 3.2)
+FOOTER_HEIGHT = 0.25
+"""In inches, for the line that names the data."""
+
+Panels = Axes | Sequence[Axes] | np.ndarray | None
+
+
+@cache
+def _settings() -> dict[Any, Any]:
+    import seaborn as sns  # It takes a second to import, so we wait until something is drawn.
+
+    settings = sns.axes_style("ticks") | sns.plotting_context("paper", font_scale=0.95)
+    # Matplotlib's own font has the Greek letters and the raised digits, and is on every machine.
+    del settings["font.sans-serif"]
+    del settings["image.cmap"]
+    return settings | {
+        "axes.prop_cycle": cycler(color=PALETTE),
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.formatter.use_mathtext": True,
+        "axes.formatter.useoffset": False,
+        "axes.titlelocation": "center",
+        "figure.dpi": 130,
+        "legend.fontsize": 8,
+        "legend.title_fontsize": 8,
+        "legend.edgecolor": "none",
+        "legend.framealpha": 0.7,
+        "lines.linewidth": 1.4,
+        "patch.force_edgecolor": False,
+        "pdf.fonttype": 42,  # This keeps a PDF's text editable.
+        "text.parse_math": True,
+        "xtick.major.size": 3.5,
+        "ytick.major.size": 3.5,
+    }
+
+
+@contextmanager
+def theme() -> Iterator[None]:
+    """Use the theme inside a `with` block, and restore your own settings after it.
+
+    The theme is seaborn's "ticks" style at the size for a paper, with its colour-blind palette.
+    Every plot uses it by itself. You need it for what you draw yourself, and around `savefig` to
+    keep the text of a PDF editable.
+
+    Examples
+    --------
+    >>> import cellmotility as cm
+    >>> figure, (ax,) = cm.plots.panels()
+    >>> with cm.plots.theme():
+    ...     lines = ax.plot([0, 1], [0, 2])
+    >>> lines[0].get_color()
+    '#0173b2'
+    """
+    # Matplotlib's rc_context would also undo what Jupyter sets when the first figure is made, and
+    # then no later figure would appear. So we restore only the settings that we change.
+    before = {name: mpl.rcParams[name] for name in _settings()}
+    use_style()
+    try:
+        yield
+    finally:
+        mpl.rcParams.update(before)
 
 
 def use_style() -> None:
-    mpl.rcParams.update(
-        {
-            "axes.prop_cycle": cycler(color=PALETTE),
-            "axes.spines.top": False,
-            "axes.spines.right": False,
-            "axes.titlelocation": "left",
-            "axes.titlesize": 10,
-            "font.size": 9,
-            "legend.frameon": False,
-            "legend.fontsize": 8,
-            "figure.dpi": 130,
-            "pdf.fonttype": 42,  # text stays editable
-        }
-    )
+    """Use the theme for every figure from now on, including those that you draw yourself.
+
+    Examples
+    --------
+    >>> import matplotlib as mpl
+    >>> import cellmotility as cm
+    >>> with mpl.rc_context():
+    ...     cm.plots.use_style()
+    ...     print(mpl.rcParams["axes.spines.top"])
+    False
+    """
+    mpl.rcParams.update(_settings())
 
 
+@theme()
 def panels(
-    rows: int = 1, columns: int = 1, size: tuple[float, float] = (3.3, 2.7), **options: object
+    rows: int = 1, columns: int = 1, size: tuple[float, float] = PANEL_SIZE, **options: Any
 ) -> tuple[Figure, np.ndarray]:
-    """A figure of equal panels, each `size` inches, and its axes as a flat array."""
-    figure = plt.figure(figsize=(size[0] * columns, size[1] * rows + 0.25), layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()  # type: ignore[call-overload]
+    """Make a figure of equal panels, lettered (a), (b) and so on if there are several.
+
+    Parameters
+    ----------
+    rows, columns : int
+        The shape of the grid.
+    size : (float, float)
+        The width and height of one panel, in inches.
+    **options
+        Passed to Matplotlib's `Figure.subplots`, such as `sharey=True`.
+
+    Returns
+    -------
+    figure : matplotlib.figure.Figure
+    axes : numpy.ndarray
+        The panels in reading order, as a flat array.
+
+    Examples
+    --------
+    >>> import cellmotility as cm
+    >>> figure, (a, b) = cm.plots.panels(1, 2)
+    >>> b.get_title(loc="left")
+    '(b)'
+    """
+    width, height = size
+    figure = plt.figure(
+        figsize=(width * columns, height * rows + FOOTER_HEIGHT), layout="constrained"
+    )
+    axes = figure.subplots(rows, columns, squeeze=False, **options).ravel()
+    if len(axes) > 1:
+        add_letters(axes)
+    return figure, axes
 
 
-def wrapped(count: int, columns: int, size: tuple[float, float]) -> tuple[Figure, np.ndarray]:
-    """`count` panels, in as many rows of `columns` as they need."""
-    figure, axes = panels(-(-count // columns), columns, size)
-    for ax in axes[count:]:
-        ax.remove()
+def wrapped(
+    count: int, columns: int = 3, size: tuple[float, float] = PANEL_SIZE, **options: Any
+) -> tuple[Figure, np.ndarray]:
+    """Make a figure of `count` lettered panels, in as many rows as they need.
+
+    Parameters
+    ----------
+    count : int
+        The number of panels.
+    columns : int
+        The most panels in one row.
+    size : (float, float)
+        The width and height of one panel, in inches.
+    **options
+        Passed to Matplotlib's `Figure.subplots`.
+
+    Returns
+    -------
+    figure : matplotlib.figure.Figure
+    axes : numpy.ndarray
+        The panels in reading order.
+
+    Examples
+    --------
+    >>> import cellmotility as cm
+    >>> figure, axes = cm.plots.wrapped(5, columns=3)
+    >>> len(figure.axes)
+    5
+    """
+    columns = min(columns, count)
+    figure, axes = panels(math.ceil(count / columns), columns, size, **options)
+    for spare in axes[count:]:
+        spare.remove()
     return figure, axes[:count]
 
 
-def log_axes(ax: Axes, which: str = "xy") -> None:
-    """Log scales with plain numbers, which read more easily than powers and draw faster."""
-    for name in which:
-        ax.set(**{f"{name}scale": "log"})
-        axis = getattr(ax, f"{name}axis")
-        low, high = axis.get_data_interval()
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if 0 < high < 200 * low else (1,)))
-        axis.set_major_formatter("{x:g}")
-        axis.set_minor_locator(NullLocator())
+def add_letters(axes: Sequence[Axes] | np.ndarray) -> None:
+    """Letter the panels (a) to (z), and then (aa) and so on. Their titles stay free."""
+    for position, ax in enumerate(axes):
+        repeats, place = divmod(position, len(ascii_lowercase))
+        set_letter(ax, f"({ascii_lowercase[place] * (repeats + 1)})")
+
+
+def set_letter(ax: Axes, letter: str) -> None:
+    """Write a panel's letter above its top left corner."""
+    ax.set_title(letter, loc="left", fontweight="bold", ha="right", x=-0.01)
+
+
+def one_axes(ax: Axes | None, size: tuple[float, float] = SINGLE_SIZE) -> Axes:
+    """Return the caller's axes, or those of a new figure."""
+    if ax is None:
+        return panels(size=size)[1][0]
+    if not isinstance(ax, Axes):
+        raise TypeError(f"This plot has one panel, so it takes one Axes, not {type(ax).__name__}.")
+    return ax
+
+
+def several_axes(
+    axes: Panels, count: int, columns: int, size: tuple[float, float] = PANEL_SIZE
+) -> np.ndarray:
+    """Return `count` axes: the caller's, the parts of the caller's one, or a new figure's."""
+    if axes is None:
+        return wrapped(count, columns, size)[1]
+    if isinstance(axes, Axes) and count > 1:
+        return _divide(axes, count, min(columns, count))
+    given = np.ravel(np.array(axes, dtype=object))
+    if len(given) != count:
+        raise ValueError(f"This plot has {count} panels, but it was given {len(given)} axes.")
+    return given
+
+
+def _divide(ax: Axes, count: int, columns: int) -> np.ndarray:
+    """Put a grid of panels in the place of one. The first keeps its letter."""
+    place = ax.get_subplotspec()
+    if place is None:
+        raise ValueError(f"This plot has {count} panels: give it that many axes, or a subplot.")
+    grid = place.subgridspec(math.ceil(count / columns), columns)
+    parts = [ax.figure.add_subplot(grid[position]) for position in range(count)]
+    set_letter(parts[0], ax.get_title(loc="left"))
+    ax.remove()
+    return np.array(parts, dtype=object)
+
+
+from cellmotility.plots.marks import log_axes as log_axes  # noqa: E402
+from cellmotility.plots.marks import same_limits as same_limits  # noqa: E402
 
 
 def even_sample(count: int, most: int = 500) -> slice:
-    """Which of `count` things to draw: more than `most` only blacken a plot and swell its file."""
     return slice(None, None, count // (most + 1) + 1)
-
-
-def same_limits(axes: np.ndarray) -> None:
-    """Give panels one square range about the origin, so that their tracks compare by eye."""
-    reach = max(np.abs(ax.dataLim.get_points()).max() for ax in axes) * 1.05
-    for ax in axes:
-        ax.set(xlim=(-reach, reach), ylim=(-reach, reach))
