@@ -26,14 +26,10 @@ pixel_size = None  # of that file, if it is not in µm
 bootstraps = None  # resamples for each interval; None is the profile's
 
 # %%
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
 import cellmotility as cm
-from cellmotility.models.processes import gaussian_walk
-from cellmotility.plots import diffusion, tracks
-from cellmotility.plots.style import panels
 from cellmotility.reproduce.progenitors import load_study, verdict
 from cellmotility.reproduce.run import Run
 
@@ -46,12 +42,10 @@ study
 # ## One cell, and all of them
 
 # %%
-figure = plt.figure(figsize=(8, 3.8), layout="constrained")
-figure.get_layout_engine().set(w_pad=0.25)  # 3D axes overrun their box
-one = figure.add_subplot(121, projection="3d" if study.tracks.dims == 3 else None)
-tracks.path(study.example, one).set_title("One track")
-tracks.from_origin(study.long, figure.add_subplot(122)).set_title("Long tracks, from one origin")
-caption = "One cell's track (the paper's panel b), and the long tracks from a common origin."
+figure, (a, b) = cm.plots.panels(1, 2, size=(4.2, 3.6))
+cm.plots.path(study.example, a, in_3d=True).set_title("One track")
+study.long.plot(b).set_title("Long tracks, from one origin")
+caption = "(a) One cell's track (the paper's panel b). (b) The long tracks, from a common origin."
 run.save_figure(figure, "fig_01", study.to_frame(), caption, study.name)
 
 # %% [markdown]
@@ -79,7 +73,7 @@ cm.tamsd(cm.Tracks.from_frame(table, frame_interval=1), max_lag=5).to_frame()
 
 # %%
 for truth in 0.7, 1.0, 1.4:
-    walks = gaussian_walk(np.arange(1, 101) ** truth, count=300, seed=seed)
+    walks = cm.gaussian_walk(np.arange(1, 101) ** truth, count=300, seed=seed)
     print(f"α = {truth}: found", cm.tamsd(walks, max_lag=25).fit(**resampling).alpha)
 
 # %% [markdown]
@@ -93,13 +87,13 @@ msd = cm.tamsd(study.long, study.max_lag)
 fit = msd.fit(**resampling)
 collapse = cm.curve_collapse(study.tracks, study.lags, "x")
 
-figure, (a, b) = panels(1, 2, size=(3.9, 3.1))
-diffusion.track_counts(msd, diffusion.tamsd(msd, a, fit)).set_title("(a)")
-diffusion.collapse(collapse, b).set_title("(b)")
+figure, (a, b) = cm.plots.panels(1, 2, size=(3.9, 3.1))
+msd.plot(a, fit=fit)
+collapse.plot(b)
 numbers = pd.concat([msd.to_frame().assign(panel="a"), collapse.histograms().assign(panel="b")])
 caption = (
-    "(a) Each long track's TAMSD, their mean (black), the fitted power law (red) and the number "
-    "of tracks at each lag (grey). (b) The laws of rescaled x displacements."
+    "(a) Each long track's TAMSD, their mean and the fitted power law, beside the slope of "
+    "diffusion. (b) The distributions of rescaled x displacements."
 )
 run.save_figure(figure, "fig_02", numbers, caption, study.name)
 fit

@@ -24,9 +24,6 @@ threshold = 0.1  # the G below which displacements count as Gaussian
 import numpy as np
 
 import cellmotility as cm
-from cellmotility.models.processes import brownian_twin, gaussian_walk
-from cellmotility.plots import diffusion
-from cellmotility.plots.style import panels, wrapped
 from cellmotility.reproduce.progenitors import load_study, verdict
 from cellmotility.reproduce.run import Run
 
@@ -47,7 +44,7 @@ resampling = {"bootstraps": run["bootstraps"], "seed": seed}
 # Brownian motion should give one half.
 
 # %%
-brownian = gaussian_walk(np.arange(1, 101), count=100, seed=seed)
+brownian = cm.gaussian_walk(np.arange(1, 101), count=100, seed=seed)
 run.cached(cm.curve_collapse, brownian, [1, 2, 5, 10], **resampling)
 
 # %% [markdown]
@@ -58,10 +55,10 @@ run.cached(cm.curve_collapse, brownian, [1, 2, 5, 10], **resampling)
 # %%
 collapse = run.cached(cm.curve_collapse, study.tracks, study.lags, "x", **resampling)
 
-figure, (a, b) = panels(1, 2, size=(3.7, 2.9))
-diffusion.collapse_scan(collapse, a).set_title("(a) Unit-free")
+figure, (a, b) = cm.plots.panels(1, 2, size=(3.7, 2.9))
+cm.plots.collapse_scan(collapse, a).set_title("Unit-free")
 units = {"hours": "1 h", "minutes": "1 min", "seconds": "1 s"}
-diffusion.collapse_scan(collapse, b, units).set_title("(b) The paper's form")
+cm.plots.collapse_scan(collapse, b, units).set_title("The paper's form")
 caption = "The greatest Wasserstein distance between two lags' laws of η, against β."
 run.save_figure(figure, "fig_06", collapse.to_frame()[::10], caption, study.name)
 collapse
@@ -93,8 +90,8 @@ cm.displacement_laws(brownian, [1, 10], **resampling)
 # %%
 laws = run.cached(cm.displacement_laws, study.tracks, study.lags, "x", **resampling)
 
-figure, axes = wrapped(len(laws.laws), 3, (2.7, 2.3))
-diffusion.displacement_laws(laws, axes)
+figure, axes = cm.plots.wrapped(len(laws.laws), columns=3, size=(2.8, 2.3))
+laws.plot(axes)
 caption = "x displacements at each lag, with the best generalised Gaussian and the best Gaussian."
 run.save_figure(figure, "fig_07", laws.histograms(), caption, study.name)
 verdict("Tails heavier than Gaussian at every lag", (laws.to_frame().high < 2).all())
@@ -117,11 +114,11 @@ laws
 
 # %%
 g = cm.non_gaussianity(study.long, study.max_lag, **resampling)
-baseline = cm.non_gaussianity(brownian_twin(study.long, seed), study.max_lag)
+baseline = cm.non_gaussianity(cm.brownian_twin(study.long, seed), study.max_lag)
 crossover = cm.gaussian_crossover(g, threshold)
 
-figure, (ax,) = panels(size=(4.8, 3.2))
-diffusion.non_gaussianity(g, ax, baseline)
+figure, (ax,) = cm.plots.panels(size=(4.8, 3.2))
+g.plot(ax, baseline=baseline, threshold=threshold)
 caption = "G of the long tracks, with 95% intervals, beside the per-track G of Brownian motion."
 run.save_figure(figure, "fig_08", g.to_frame().assign(brownian=baseline.mean), caption, study.name)
 crossover

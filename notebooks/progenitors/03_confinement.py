@@ -26,11 +26,8 @@ split = 1.5  # the mean turn, in radians, that parts the two groups
 import pandas as pd
 
 import cellmotility as cm
-from cellmotility.plots import diffusion
-from cellmotility.plots.style import panels
 from cellmotility.reproduce.progenitors import load_study, verdict
 from cellmotility.reproduce.run import Run
-from cellmotility.results import stack
 
 run = Run("progenitors/03_confinement", profile, seed, data, out, bootstraps=bootstraps)
 study = load_study(run, tracks_file, frame_interval, pixel_size)
@@ -50,9 +47,9 @@ collapses = {
 }
 shown = [collapses[axis] for axis in axes[-2:]]
 
-figure, pair = panels(1, 2, size=(3.7, 2.9))
+figure, pair = cm.plots.panels(1, 2, size=(3.7, 2.9))
 for collapse, ax in zip(shown, pair, strict=True):
-    diffusion.collapse(collapse, ax).set_title(f"Along {collapse.axis}")
+    collapse.plot(ax).set_title(f"Along {collapse.axis}")
 numbers = pd.concat(collapse.histograms() for collapse in shown)
 run.save_figure(figure, "fig_09", numbers, "The laws of rescaled displacements.", study.name)
 for axis, collapse in collapses.items():
@@ -67,8 +64,8 @@ if "z" in axes:
 # The turn $\theta$ between two successive runs $\mathbf r_1$ and $\mathbf r_2$ has
 # $\cos\theta = \mathbf r_1\cdot\mathbf r_2 / |\mathbf r_1||\mathbf r_2|$ (Eq. 10). Runs are
 # stretches longer than a distance $R$, which the next notebook chooses. A cell with no memory of
-# its direction turns by $\pi/2$ on average, so the split at 1.5 rad sets apart the cells that keep
-# going. A cell that walks round a square is in the other group:
+# its direction turns by $\pi/2$ on average, so a `split` just below that sets apart the cells
+# that keep going. A cell that walks round a square is in the other group:
 
 # %%
 square = cm.Tracks.from_array([[(0, 0), (10, 0), (10, 10), (0, 10), (0, 0)]], frame_interval=1)
@@ -92,23 +89,24 @@ names = ["more persistent", "less persistent"]
 msds = {name: cm.tamsd(groups[name], study.max_lag) for name in names if len(groups[name])}
 fits = {name: msd.fit(**resampling) for name, msd in msds.items()}
 
-figure, (ax,) = panels(size=(4.8, 3.6))
-diffusion.groups(msds, fits, ax)
+figure, (ax,) = cm.plots.panels(size=(5.4, 4))
+cm.plots.tamsds(msds, ax, fits, single_tracks=True)
 for name, fit in fits.items():
     print(f"α of the {name} cells: {fit.alpha}")
-caption = "The TAMSD of each cell by group, with each group's mean (black) and power law (red)."
-run.save_figure(figure, "fig_10", stack("group", msds), caption, study.name)
+grouping = f"The groups are split at a mean turn of {split:g} rad, with R = {radius:.3g} µm."
+caption = f"The TAMSD of each cell, with its group's mean and power law. {grouping}"
+run.save_figure(figure, "fig_10", cm.stack("group", msds), caption, study.name)
 
 # %%
-figure, pair = panels(1, 2, size=(3.7, 2.9), sharey=True)
+figure, pair = cm.plots.panels(1, 2, size=(3.7, 2.9), sharey=True)
 numbers = []
 for name, ax in zip(names, pair, strict=True):
     ax.set_title(f"{len(groups[name])} {name} cells")
     if name in msds:
         by_axis = {axis: cm.tamsd(groups[name], study.max_lag, axis) for axis in axes}
-        diffusion.mean_tamsds(by_axis, ax)
-        numbers.append(stack("axis", by_axis).assign(group=name))
-caption = "The mean TAMSD along each axis, in each group."
+        cm.plots.tamsds(by_axis, ax)
+        numbers.append(cm.stack("axis", by_axis).assign(group=name))
+caption = f"The mean TAMSD along each axis, in each group. {grouping}"
 run.save_figure(figure, "fig_11", pd.concat(numbers), caption, study.name)
 
 # %%

@@ -24,12 +24,8 @@ radius = None  # R in µm; None chooses it as the paper does
 
 # %%
 import cellmotility as cm
-from cellmotility.plots import diffusion, run_and_tumble
-from cellmotility.plots.style import panels
 from cellmotility.reproduce.progenitors import load_study, verdict
 from cellmotility.reproduce.run import Run
-from cellmotility.results import stack
-from cellmotility.statistics.steps import step_lengths
 
 run = Run("progenitors/04_run_and_tumble", profile, seed, data, out, bootstraps=bootstraps)
 study = load_study(run, tracks_file, frame_interval, pixel_size)
@@ -56,8 +52,8 @@ scan = run.cached(cm.choose_radius, study.long, study.max_lag, seed=seed)
 if radius is None:
     radius = scan.radius
 
-figure, (ax,) = panels(size=(4.2, 2.8))
-run_and_tumble.radius_scan(scan, ax)
+figure, (ax,) = cm.plots.panels(size=(4.2, 2.8))
+scan.plot(ax)
 caption = "The model's error in the mean TAMSD against the coarse-graining radius."
 run.save_figure(figure, "radius_scan", scan.to_frame(), caption, study.name)
 run.compare({"coarse-graining radius R (µm)": scan.radius})
@@ -65,12 +61,11 @@ run.compare({"coarse-graining radius R (µm)": scan.radius})
 # %%
 cell = study.example
 cell_runs = cm.coarse_grain(cell, radius)
-steps = step_lengths(cell)[["t", "length"]]
+steps = cm.step_table(cell)[["t", "length"]]
 
-figure, (a, b) = panels(1, 2, size=(3.8, 3.0))
-run_and_tumble.coarse_track(cell, cell_runs, a).set_title("(a)")
-b.plot(steps.t, steps.length)
-b.set(title="(b)", xlabel="time (min)", ylabel="step length (µm)")
+figure, (a, b) = cm.plots.panels(1, 2, size=(3.8, 3.0))
+cm.plots.coarse_track(cell, cell_runs, a)
+cm.plots.over_time(steps, "length", b).set_ylabel("step length (µm)")
 caption = "(a) One track and its runs, from above. (b) The length of each of its steps."
 run.save_figure(figure, "fig_04", steps, caption, study.name)
 
@@ -91,11 +86,14 @@ run.save_figure(figure, "fig_04", steps, caption, study.name)
 # %%
 model = cm.run_and_tumble(study.long, radius)
 
-figure, axes = panels(2, 2, size=(3.6, 2.8))
-run_and_tumble.coarse_track(cell, cell_runs, axes[0], circles=True).set_title("(a)")
-for quantity, ax, letter in zip(["length", "turn", "time"], axes[1:], "bcd", strict=True):
-    run_and_tumble.scaled_law(model, quantity, ax).set_title(f"({letter})")
-caption = "(a) A run ends at the first point beyond R. (b–d) The scaled laws; inset, cells' means."
+figure, axes = cm.plots.panels(2, 2, size=(3.6, 2.8))
+cm.plots.first_runs(cell, cell_runs, axes[0])
+for quantity, ax in zip(["length", "turn", "time"], axes[1:], strict=True):
+    cm.plots.scaled_law(model, quantity, ax)
+caption = (
+    f"(a) A run ends at the first point beyond R = {radius:.3g} µm. The picture lies in the plane "
+    "of these two runs. (b–d) The scaled distributions, with the cells' means in the insets."
+)
 run.save_figure(figure, "fig_12", model.to_frame(), caption, study.name)
 model
 
@@ -118,12 +116,12 @@ tails = {
     "flight": cm.compare_tails(*runs.flights(), **resampling),
 }
 
-figure, axes = panels(1, 2, size=(3.6, 2.8))
+figure, axes = cm.plots.panels(1, 2, size=(3.6, 2.8))
 for (name, tail), ax in zip(tails.items(), axes, strict=True):
-    diffusion.tail(tail, ax, f"{name} length (µm)")
+    tail.plot(ax, label=f"{name} length (µm)")
     print(f"{name}s:", tail)
 caption = "The longest quarter of runs and of straight flights, with both fitted tails."
-run.save_figure(figure, "run_tails", stack("kind", tails), caption, study.name)
+run.save_figure(figure, "run_tails", cm.stack("kind", tails), caption, study.name)
 verdict("No Lévy walk", all(tail.verdict == "not heavy" for tail in tails.values()))
 
 # %% [markdown]

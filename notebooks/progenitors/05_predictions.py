@@ -27,12 +27,8 @@ tolerance = 0.1  # the error in the TAMSD below which a model counts as fitting
 import numpy as np
 
 import cellmotility as cm
-from cellmotility.models.processes import gaussian_walk
-from cellmotility.plots import diffusion
-from cellmotility.plots.style import panels, wrapped
 from cellmotility.reproduce.progenitors import load_study, verdict
 from cellmotility.reproduce.run import Run
-from cellmotility.results import stack
 
 run = Run("progenitors/05_predictions", profile, seed, data, out, bootstraps=bootstraps)
 study = load_study(run, tracks_file, frame_interval, pixel_size)
@@ -50,7 +46,7 @@ resampling = {"bootstraps": run["bootstraps"], "seed": seed}
 
 # %%
 lags = np.arange(1, 301)
-walks = gaussian_walk(lags - 1 + np.exp(-lags), count=1000, seed=seed)
+walks = cm.gaussian_walk(lags - 1 + np.exp(-lags), count=1000, seed=seed)
 cm.fickian_crossover(cm.tamsd(walks, max_lag=25), 1.1, **resampling)
 
 # %% [markdown]
@@ -70,11 +66,13 @@ def predict(radius, **options):
 full = predict(radius)
 curves = {"measured": full.measured, "model": full.simulated}
 
-figure, (a, b) = panels(1, 2, size=(3.7, 3.0))
-diffusion.mean_tamsds(curves, a, diffusion=True).set_title("(a)")
-diffusion.crossover(full.crossover, b).set_title("(b)")
-caption = "(a) The measured and simulated mean TAMSD. (b) The model's local slope and crossover."
-run.save_figure(figure, "fig_03", stack("curve", curves), caption, study.name)
+figure, (a, b) = cm.plots.panels(1, 2, size=(3.7, 3.0))
+full.plot([a, b])
+caption = (
+    f"(a) The measured mean TAMSD, and the model's at R = {radius:.3g} µm. (b) The model's local "
+    f"slope, and the lag from which it stays below {threshold:g}."
+)
+run.save_figure(figure, "fig_03", cm.stack("curve", curves), caption, study.name)
 full
 
 # %%
@@ -91,8 +89,8 @@ run.compare(
 # $R$ was chosen on the TAMSD alone, so the shape $\gamma$ of the displacements is a prediction.
 
 # %%
-figure, axes = wrapped(len(study.lags), 3, (2.7, 2.3))
-diffusion.displacement_laws(full.laws, axes)
+figure, axes = cm.plots.wrapped(len(study.lags), columns=3, size=(2.8, 2.3))
+full.laws.plot(axes)
 numbers = full.laws.histograms()
 caption = "x displacements of the simulated cells, fitted as in Fig. 7."
 run.save_figure(figure, "fig_13", numbers, caption, f"a simulation built from {study.name}")
@@ -114,12 +112,12 @@ laws.to_frame()[["lag", "shape", "low", "high"]].assign(model=full.laws.to_frame
 twin_scan = run.cached(cm.choose_radius, study.long, study.max_lag, heterogeneous=False, seed=seed)
 twin, raw = predict(twin_scan.radius, heterogeneous=False), predict(0.0)
 models = {"full model": full, "homogeneous twin": twin, "no coarse-graining": raw}
-table = stack("model", models)
+table = cm.stack("model", models)
 
-figure, (a, b) = panels(1, 2, size=(3.7, 3.0))
+figure, (a, b) = cm.plots.panels(1, 2, size=(3.7, 3.0))
 simulated = {name: model.simulated for name, model in models.items()}
-diffusion.mean_tamsds({"measured": full.measured} | simulated, a)
-diffusion.shapes({"measured": laws} | {name: model.laws for name, model in models.items()}, b)
+cm.plots.tamsds({"measured": full.measured} | simulated, a)
+cm.plots.shapes({"measured": laws} | {name: model.laws for name, model in models.items()}, b)
 caption = "The mean TAMSD and the shape of displacements, with each ingredient taken out in turn."
 run.save_figure(figure, "model_ingredients", table, caption, study.name)
 
@@ -136,7 +134,7 @@ table
 # We call a change small if it moves $\alpha$ by under 0.05, or the crossover by under a quarter.
 
 # %%
-table = stack("factor", {factor: predict(radius * factor) for factor in (0.5, 0.8, 1.0, 1.25)})
+table = cm.stack("factor", {factor: predict(radius * factor) for factor in (0.5, 0.8, 1.0, 1.25)})
 near = table.query("factor >= 0.8")
 steady = np.isclose(near.crossover, full.crossover.time.value, rtol=0.25)
 verdict("α hardly moves when R moves by a quarter", (abs(near.alpha - full.alpha) < 0.05).all())

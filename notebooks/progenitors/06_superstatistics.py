@@ -24,10 +24,6 @@ box_radius = None  # of the blur, in grid cells; None is that of the greatest ev
 import numpy as np
 
 import cellmotility as cm
-from cellmotility.models.processes import autoregressive_walk
-from cellmotility.models.superstatistics import one_step, sensitivity
-from cellmotility.plots import superstatistics, tracks
-from cellmotility.plots.style import INK, panels
 from cellmotility.reproduce.progenitors import load_study, verdict
 from cellmotility.reproduce.run import Run
 
@@ -54,11 +50,11 @@ study = load_study(run, tracks_file, frame_interval, pixel_size)
 
 # %%
 truth = {"persistence": np.repeat([-0.3, 0.8, 0.0], 80), "activity": np.repeat([0.5, 1.5, 0.8], 80)}
-found = cm.superstatistics(autoregressive_walk(**truth, seed=seed))
+found = cm.superstatistics(cm.autoregressive_walk(**truth, seed=seed))
 
-figure, axes = panels(1, 2, size=(3.7, 2.4))
+figure, axes = cm.plots.panels(1, 2, size=(3.7, 2.4))
 for (name, values), ax in zip(truth.items(), axes, strict=True):
-    superstatistics.time_course(found, name, ax).plot(np.arange(1, 241), values, "--", color=INK)
+    cm.plots.time_course(found, name, ax, truth=values[1:])  # the first step has none before it
 caption = "Posterior means and 50% intervals for a simulated track, and the truth (dashed)."
 run.save_figure(figure, "switching_walk", found.to_frame(), caption, "a simulated AR-1 walk")
 
@@ -84,22 +80,23 @@ fit
 # %%
 cell = study.example
 one = cm.superstatistics(cell, **fit.settings)
-top = 1.2 * one.steps.activity_high.max()
-grids = one_step(cell, len(one.steps) // 2, **fit.settings)
+middle = len(one.steps) // 2
+near = one.steps.iloc[max(middle - 1, 0) : middle + 2]
+grids = {t: cm.one_step(cell, step, **fit.settings) for step, t in near.t.items()}
 
-figure, axes = panels(1, 4, size=(2.2, 2.4), sharey=True)
-for (name, grid), ax, sign in zip(grids.items(), axes, ["", "× ", "× ", "∝ "], strict=True):
-    superstatistics.grid(grid, fit.a_max, ax, top).set_title(sign + name)
-    ax.label_outer()
-caption = "The three factors of the posterior at the middle step of one track."
-run.save_figure(figure, "fig_14", one.steps.iloc[[len(one.steps) // 2]], caption, study.name)
+axes = cm.plots.filter_steps(grids, fit.a_max, top=4 * near.activity_high.max())
+caption = (
+    "The three factors of the posterior, at successive steps in the middle of one track. Each "
+    "forward prior comes from the step before it, and each backward prior from the step after."
+)
+run.save_figure(axes[0, 0].figure, "fig_14", one.steps.iloc[[middle]], caption, study.name)
 
 # %%
-figure, (a, b, c, d) = panels(2, 2, size=(3.7, 2.8))
-tracks.colored_path(cell, one.steps.t, one.steps.persistence, a).set_title("(a)")
-superstatistics.grid(one.average, fit.a_max, b, top).set_title("(b)")
-superstatistics.time_course(one, "activity", c).set_title("(c)")
-superstatistics.time_course(one, "persistence", d).set_title("(d)")
+figure, (a, b, c, d) = cm.plots.panels(2, 2, size=(3.7, 2.8))
+cm.plots.colored_path(cell, one.steps.t, one.steps.persistence, a)
+cm.plots.average_posterior(one, b, top=1.2 * one.steps.activity_high.max())
+cm.plots.time_course(one, "activity", c)
+cm.plots.time_course(one, "persistence", d)
 caption = (
     "One track: (a) coloured by persistence; (b) its time-averaged posterior; "
     "(c, d) posterior means and 50% intervals."
@@ -107,8 +104,7 @@ caption = (
 run.save_figure(figure, "fig_15", one.to_frame(), caption, study.name)
 
 # %%
-figure, (ax,) = panels(size=(4.6, 3.4))
-superstatistics.histogram(fit, ax)
+figure = fit.plot().figure
 caption = "The posterior means of persistence and activity at every step of the long tracks."
 run.save_figure(figure, "fig_16", fit.histogram().query("steps > 0"), caption, study.name)
 
@@ -121,7 +117,7 @@ run.save_figure(figure, "fig_16", fit.histogram().query("steps > 0"), caption, s
 
 # %%
 sample = study.long[:: len(study.long) // 60 + 1]
-table = run.cached(sensitivity, sample, **fit.settings)
+table = run.cached(cm.sensitivity, sample, **fit.settings)
 
 for setting in "p_min", "radius":
     small = (table.filter(like=setting, axis=0) < 0.25).all(axis=None)

@@ -184,7 +184,7 @@ def shapes(
     ax.axhline(GAUSSIAN_SHAPE, color=GREY, linestyle=":", label="Gaussian")
     marks.log_axes(ax, "x")
     ax.set(xlabel=LAG, ylabel="shape γ")
-    marks.legend(ax)
+    marks.legend(ax, borderaxespad=1.5)
     return ax
 
 
@@ -295,4 +295,4 @@ def _note_beyond(ax: Axes, centres: np.ndarray, densities: np.ndarray) -> None:
     rounding_error = 1e-9
     if beyond > rounding_error:
         limit = "up to " if len(centres) > 1 else ""
-        marks.note(ax, f"{limit}{number(100 * beyond, 1)}% beyond the bins")
+        marks.note(ax, f"{limit}{number(100 * beyond, 1)}%\nlie further out", top_left=True)

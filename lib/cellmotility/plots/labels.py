@@ -84,12 +84,23 @@ def label_of(column: Any) -> str:
 
 def number(value: float, digits: int = 3) -> str:
     """Write a number in full if that is short, and otherwise with a raised power of ten."""
-    if value == 0 or not math.isfinite(value):
-        return f"{value:g}".replace("inf", "∞")
+    if not math.isfinite(value):
+        return f"{value:g}".replace("inf", "∞").replace("-", "−")
+    rounded = float(f"{value:.{digits}g}")
+    if is_short(rounded):
+        return f"{rounded:g}".replace("-", "−")
+    return power_of_ten(rounded, digits)
+
+
+def is_short(value: float) -> bool:
+    """Say whether a number is easier to read in full than as a power of ten."""
+    return value == 0 or math.floor(math.log10(abs(value))) in PLAIN_POWERS
+
+
+def power_of_ten(value: float, digits: int = 3) -> str:
+    """Write a number as 10⁻⁵ or 2×10⁻⁵. Raised digits draw far faster than Matplotlib's maths."""
     leading, exponent = f"{value:.{digits - 1}e}".split("e")
-    if int(exponent) in PLAIN_POWERS:
-        text = f"{float(f'{leading}e{exponent}'):g}"
-    else:
-        power = "10" + str(int(exponent)).translate(_SUPERSCRIPTS)
-        text = power if float(leading) == 1 else f"{float(leading):g}×{power}"
-    return text.replace("-", "−")
+    power = "10" + str(int(exponent)).translate(_SUPERSCRIPTS)
+    if float(leading) == 1:
+        return power
+    return f"{float(leading):g}×{power}".replace("-", "−")

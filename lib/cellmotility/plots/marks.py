@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.ticker import Formatter, LogLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from cellmotility.plots.colors import GREY, INK
-from cellmotility.plots.labels import number
+from cellmotility.plots.labels import is_short, number, power_of_ten
 
 MOST_TRACKS = 500
 """More lines than this only blacken a plot and swell its file."""
+MARKERS = "osD^v"
 FEW_DECADES = 200
 """A log axis whose ends differ by less than this factor has ticks at 2 and 5 as well."""
 
@@ -67,18 +68,18 @@ def even_choice(count: int, most: int | None) -> np.ndarray:
     return np.arange(most) * count // most
 
 
-def note(ax: Axes, text: str) -> None:
-    """Write a remark in the lower right corner, together with any that is there already."""
+def note(ax: Axes, text: str, top_left: bool = False) -> None:
+    """Write a remark in the lower right corner, or the top left. It joins any earlier one."""
     for earlier in ax.texts:
         if earlier.get_gid() == "note":
             earlier.set_text(f"{earlier.get_text()}\n{text}")
             return
     ax.annotate(
         text,
-        xy=(0.99, 0.01),
+        xy=(0.02, 0.99) if top_left else (0.99, 0.01),
         xycoords="axes fraction",
-        ha="right",
-        va="bottom",
+        ha="left" if top_left else "right",
+        va="top" if top_left else "bottom",
         fontsize=7,
         color=INK,
         bbox={"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 1},
@@ -126,13 +127,31 @@ def log_axes(ax: Axes, which: str = "xy") -> None:
         low, high = axis.get_data_interval()
         multiples = (1, 2, 5) if 0 < high < FEW_DECADES * low else (1,)
         axis.set_major_locator(LogLocator(subs=multiples))
-        axis.set_major_formatter(tick_text)
+        axis.set_major_formatter(LogTicks())
         axis.set_minor_locator(NullLocator())
 
 
-def tick_text(value: float, position: int) -> str:
-    """Write the number at a tick of a log scale."""
-    return number(value)
+class LogTicks(Formatter):
+    """Write a log scale's ticks in full or, if any would be long, all as powers of ten."""
+
+    def __call__(self, value: float, pos: int | None = None) -> str:
+        return number(value)
+
+    def format_ticks(self, values: Sequence[float]) -> list[str]:
+        low, high = sorted(self.axis.get_view_interval())  # type: ignore[union-attr]
+        shown = [value for value in values if low <= value <= high]
+        if all(is_short(value) for value in shown):
+            return [number(value) for value in values]
+        return [power_of_ten(value) for value in values]
+
+
+def equal_scales(ax: Axes) -> None:
+    """Give x and y one scale, and fill the panel by widening the range of one of them."""
+    # Matplotlib cannot widen the range of shared axes, so those change their shape instead.
+    shared = ax.get_shared_x_axes().get_siblings(ax) + ax.get_shared_y_axes().get_siblings(ax)
+    ax.set_aspect("equal", adjustable="datalim" if set(shared) == {ax} else "box")
+    # The range widens after the layout is made, and a tick that became "2.5" would not fit.
+    ax.locator_params(steps=[1, 2, 5, 10])
 
 
 def same_limits(axes: Sequence[Axes] | np.ndarray) -> None:

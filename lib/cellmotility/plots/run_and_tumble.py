@@ -110,8 +110,8 @@ def first_runs(track: Tracks, runs: "Runs", ax: Axes | None = None) -> Axes:
         label = f"R = {number(runs.radius)} µm" if position == 0 else None
         ax.add_patch(Circle(corner, runs.radius, fill=False, color=GREY, ls="--", label=label))
     ax.set(xlabel="along the first run (µm)", ylabel="across it (µm)")
-    ax.set_aspect("equal", adjustable="datalim")
-    ax.margins(y=0.2)
+    marks.equal_scales(ax)
+    ax.margins(y=0.25)
     marks.legend(ax, "upper center", ncols=3, columnspacing=0.8, handlelength=1.4, borderpad=0)
     return ax
 

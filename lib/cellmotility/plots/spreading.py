@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -124,14 +125,15 @@ def tamsds(
         drawn = sum(_single_tracks(ax, msds[name], key[name], most) for name in largest_first)
         marks.note_left_out(ax, drawn, sum(sizes.values()), "tracks")
 
-    for name, msd in msds.items():
+    for marker, (name, msd) in zip(cycle(marks.MARKERS), msds.items()):
         label = plain(name)
         color = key[name]
         style: dict[str, Any] = {}
         if single_tracks:
             label += f": mean of {_track_count(msd)}"
-            color = sns.set_hls_values(color, l=0.22)
-            style = {"linewidth": 2.2, "path_effects": HALO}
+            color = sns.set_hls_values(color, l=0.25)
+            style = {"linewidth": 2, "path_effects": HALO, "marker": marker, "markevery": 0.15}
+            style["markersize"] = 7
         if fits and name in fits:
             label += f", α = {fits[name].alpha.value:.2f}"
         _mean(ax, msd, color, label=label, **style)
@@ -238,7 +240,7 @@ def autocorrelation(walk: "PersistentWalk", ax: Axes | None = None) -> Axes:
 
 
 def _single_tracks(ax: Axes, msd: "Tamsd", color: Any, most: int | None) -> int:
-    """Draw the tracks' own curves, and return how many a log axis can show."""
+    """Draw the tracks' own curves, and return how many of them a log axis can show."""
     chosen = msd.per_track[marks.even_choice(len(msd.per_track), most)]
     lines = [np.column_stack([msd.lags, row])[row > 0] for row in chosen]
     lines = [line for line in lines if len(line) > 1]
@@ -249,8 +251,9 @@ def _single_tracks(ax: Axes, msd: "Tamsd", color: Any, most: int | None) -> int:
 
 
 def _mean(ax: Axes, msd: "Tamsd", color: Any, **style: Any) -> None:
-    marker = "o" if len(msd.lags) == 1 else None
-    marks.curve(ax, msd.lags, msd.mean, color, marker=marker, zorder=3, **style)
+    if len(msd.lags) == 1:
+        style |= {"marker": "o", "markevery": None}
+    marks.curve(ax, msd.lags, msd.mean, color, zorder=3, **style)
     table = msd.to_frame()
     # An interval that reaches zero would run off a log axis, and is left unshaded.
     marks.band(ax, table.lag, table.low.where(table.low > 0), table.high, color)

@@ -51,14 +51,15 @@ def persistence_and_activity(fit: "Superstatistics", ax: Axes | None = None) -> 
     edges = {name: _edges(bins[name]) for name in ("persistence", "activity")}
     if ax is None:
         joint = sns.JointGrid(height=4.4, ratio=6)
-        joint.figure.set(layout_engine="constrained", figwidth=5.2)
+        joint.figure.set_figwidth(5.2)
+        joint.figure.subplots_adjust(left=0.11, right=0.84, bottom=0.15, top=0.98)
         style = {"data": bins, "weights": "steps", "element": "step", "color": DATA}
         sns.histplot(x="persistence", bins=edges["persistence"], ax=joint.ax_marg_x, **style)
         sns.histplot(y="activity", bins=edges["activity"], ax=joint.ax_marg_y, **style)
         ax = joint.ax_joint
-        beside = [ax, joint.ax_marg_y]
+        bar_axes = joint.ax_marg_y.inset_axes((1.25, 0, 0.25, 1))
     else:
-        beside = [one_axes(ax)]
+        bar_axes = one_axes(ax).inset_axes((1.03, 0, 0.04, 1))
     sns.histplot(
         bins,
         x="persistence",
@@ -72,8 +73,8 @@ def persistence_and_activity(fit: "Superstatistics", ax: Axes | None = None) -> 
         rasterized=True,
         ax=ax,
     )
-    bar = ax.figure.colorbar(ax.collections[-1], ax=beside, label="steps")
-    bar.ax.yaxis.set_major_formatter(marks.tick_text)
+    bar = ax.figure.colorbar(ax.collections[-1], cax=bar_axes, label="steps")
+    bar.ax.yaxis.set_major_formatter(marks.LogTicks())
     bar.minorticks_off()
     return _grid_axes(ax)
 
@@ -225,7 +226,7 @@ def _grid(ax: Axes, probabilities: np.ndarray, a_max: float, top: float | None) 
     activities = np.linspace(0, a_max, probabilities.shape[1])
     above = probabilities[:, activities > top].sum() / probabilities.sum()
     if above >= 0.01:
-        marks.note(ax, f"{above:.0%} lies higher")
+        marks.note(ax, f"{above:.0%} lies higher", top_left=True)
     _grid_axes(ax).set_ylim(0, top)
     return image
 

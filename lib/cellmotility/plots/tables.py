@@ -19,7 +19,6 @@ from cellmotility.plots.tracks import group_names
 
 MOST_DOTS = 500
 """More dots than this for one replicate merge into a blot."""
-MARKERS = "osD^v"
 CONDITION_WIDTH = 0.7
 """The share of the distance between two conditions that one condition's replicates fill."""
 
@@ -250,7 +249,7 @@ def _superplot(
         if paired:
             joined = rows.sort_values("_x")
             ax.plot(joined["_x"], joined[column], color=GREY, linewidth=0.8, zorder=3)
-        marker = MARKERS[position % len(MARKERS)]
+        marker = marks.MARKERS[position % len(marks.MARKERS)]
         style = {"marker": marker, "markersize": 7, "markeredgecolor": INK, "zorder": 4}
         marks.dots(ax, rows["_x"], rows[column], key[name], label=plain(name), **style)
 

@@ -262,9 +262,7 @@ def _draw_mixed(
 
 def _spatial_axes(ax: Axes, plane: str) -> Axes:
     ax.set(xlabel=f"{plane[0]} (µm)", ylabel=f"{plane[1]} (µm)")
-    # Matplotlib cannot keep the scales equal by widening the limits of shared axes.
-    shared = ax.get_shared_x_axes().get_siblings(ax) + ax.get_shared_y_axes().get_siblings(ax)
-    ax.set_aspect("equal", adjustable="datalim" if set(shared) == {ax} else "box")
+    marks.equal_scales(ax)
     return ax
 
 
@@ -282,5 +280,6 @@ def _cube_axes(ax: Any, points: np.ndarray) -> Axes:
     for axis, middle in zip("xyz", centre, strict=True):
         ax.set(**{f"{axis}lim": (middle - reach, middle + reach), f"{axis}label": f"{axis} (µm)"})
     ax.set_box_aspect((1, 1, 1), zoom=0.85)
-    ax.locator_params(nbins=4)
+    ax.locator_params(nbins=3)
+    ax.tick_params(pad=0)
     return ax
