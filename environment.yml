@@ -1,4 +1,4 @@
-# The conda route: create this environment, then `python run_all.py` and `pytest`.
+# The conda route: create this environment, then `jupyter lab`, `python run_all.py` and `pytest`.
 name: cellmotility
 channels:
   - conda-forge

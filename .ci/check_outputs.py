@@ -4,7 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-import jupytext
+from cellmotility.reproduce.outputs import files_in_manifest
+from cellmotility.reproduce.pairs import cell_sources
 
 FIGURES = [
     *(f"electrotaxis/fig_{number}" for number in range(1, 6)),
@@ -17,23 +18,19 @@ TABLES = [
 ]
 
 
-def cells(path):
-    return [(cell.cell_type, cell.source) for cell in jupytext.read(path).cells]
-
-
 def problems(folder):
-    outputs = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))["outputs"]
-    yield from (
-        f"{name} is not in the manifest" for name in FIGURES + TABLES if name not in outputs
-    )
-    files = {file for entry in outputs.values() for file in entry["files"]}
+    outputs = json.loads((folder / "manifest.json").read_bytes())["outputs"]
+    for name in FIGURES + TABLES:
+        if name not in outputs:
+            yield f"{name} is not in the manifest"
+    files = files_in_manifest(folder)
     files |= {f"{name}.{kind}" for name in FIGURES for kind in ("png", "pdf", "csv")}
-    yield from (
-        f"{folder / file} is missing" for file in sorted(files) if not (folder / file).exists()
-    )
+    for file in sorted(files):
+        if not (folder / file).exists():
+            yield f"{folder / file} is missing"
     for script in [*Path("notebooks").glob("*.py"), *Path("notebooks").glob("[!.]*/*.py")]:
         notebook = script.with_suffix(".ipynb")
-        if not notebook.exists() or cells(notebook) != cells(script):
+        if not notebook.exists() or cell_sources(notebook) != cell_sources(script):
             yield f"{notebook} is missing, or differs from its script"
 
 

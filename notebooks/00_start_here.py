@@ -13,14 +13,17 @@ seed = 0
 # %% [markdown]
 # ## The library in a minute
 #
-# We simulate 200 cells from the model of the first paper, and measure them as the second paper
-# would.
+# We simulate cells from the model of the first paper, and measure them as the second paper would.
+# To run a cell of this notebook, click on it and press Shift+Enter. To run them all, choose *Run
+# All Cells* in the *Run* menu.
 
 # %%
-import cellmotility as cm
-from cellmotility.models.electrotaxis import Parameters, simulate
+import matplotlib.pyplot as plt
 
-tracks = simulate(Parameters(v=1, delta_w=0.5, D=0.02), cells=200, seed=seed).tracks
+import cellmotility as cm
+
+parameters = cm.electrotaxis.Parameters(v=1, delta_w=0.5, D=0.02)
+tracks = cm.electrotaxis.simulate(parameters, cells=200, seed=seed).tracks
 tracks
 
 # %% [markdown]
@@ -28,7 +31,20 @@ tracks
 # straight line has $\alpha = 2$. These cells keep their direction for a while, so they lie between.
 
 # %%
-cm.tamsd(tracks, max_lag=60)
+msd = cm.tamsd(tracks, max_lag=60)
+fit = msd.fit(seed=seed)
+print("α =", fit.alpha)
+
+# %% [markdown]
+# Every result can draw itself. Here are the simulated tracks from a common origin, and their mean
+# square displacements. Try a larger noise `D` above: the cells turn sooner, and $\alpha$ falls.
+
+# %%
+figure, (left, right) = cm.plots.panels(1, 2)
+tracks.plot(left)
+msd.plot(right, fit=fit)
+figure.suptitle("Simulated cells")
+plt.show()
 
 # %% [markdown]
 # ## How does an electric field steer a cell?
@@ -68,13 +84,15 @@ cm.tamsd(tracks, max_lag=60)
 #
 # ## Running them
 #
-# The stored outputs come from the `paper` profile. A notebook that you run yourself starts in the
-# `quick` profile, which takes seconds and gives rougher numbers: its first code cell has the
-# switch. Long results are cached, and figures go to `build/figures/`.
+# In a clone, the stored outputs come from the `paper` profile. A notebook that you run yourself
+# starts in the `quick` profile, which takes seconds and gives rougher numbers: its first code cell
+# has the switch. Long results are cached, and figures go to `build/figures/`.
 #
 # Run All replaces a notebook's stored outputs with quick ones. To get them back, set
 # `profile = "paper"` and run again. In a clone, `git restore notebooks` restores them at once, and
 # undoes your edits too.
+#
+# Each notebook is paired with a script of the same name, and saving updates both.
 #
 # If the measured files cannot be downloaded, the notebooks say so and carry on with simulated
 # stand-ins, named as such on every figure and table. The prose describes the measured data.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """A scratch path beside `path`, which takes its place if the block succeeds."""
+    """Give a scratch path beside `path`, which takes its place if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
@@ -19,13 +19,19 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file whole, or not at all."""
     with atomic(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="\n")
+        scratch.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a file whole or not at all, in UTF-8 and with the same line ends on any system."""
+    write_bytes(path, text.encode())
 
 
 def digest(files: Iterable[Path]) -> str:
-    """One SHA-256 for the names and contents of some files."""
+    """Return one SHA-256 for the names and contents of some files."""
     total = hashlib.sha256()
     for file in sorted(files):
         total.update(file.name.encode() + hashlib.sha256(file.read_bytes()).digest())

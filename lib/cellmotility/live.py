@@ -4,6 +4,7 @@ Nothing here imports IPython, which is slow to load: in a notebook it has been l
 """
 
 import sys
+import uuid
 from typing import Any, NamedTuple
 
 
@@ -32,3 +33,25 @@ def show(output: dict[str, str], display_id: str | None = None, update: bool = F
     if shell() is not None:
         transient = {"display_id": display_id} if display_id else {}
         shell().display_pub.publish(output, transient=transient, update=update)
+
+
+class StatusLine:
+    """A stream for a progress bar in a notebook: one output, which each write replaces.
+
+    A bar that is written to the standard error and then erased leaves an empty red strip.
+    """
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self._display_id = uuid.uuid4().hex
+        self._is_shown = False
+
+    def write(self, text: str) -> None:
+        line = text.strip()
+        if line or self._is_shown:
+            show({"text/plain": line} if line else {}, self._display_id, update=self._is_shown)
+            self._is_shown = True
+
+    def flush(self) -> None:
+        """Do nothing, since every write is sent at once."""

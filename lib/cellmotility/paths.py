@@ -27,8 +27,8 @@ def local_data() -> Path | None:
 def locate(path: str | os.PathLike[str]) -> Path:
     """Return the file or folder that a notebook's parameter names.
 
-    A notebook runs in its own folder, while the manual's paths start at the folder that holds all
-    the notebooks' folder. A relative path may start at either.
+    A notebook runs in its own folder, while the manual's paths start at the top of the
+    repository, beside the folder of all the notebooks. A relative path may start at either.
     """
     path = Path(path).expanduser()
     if path.is_absolute():

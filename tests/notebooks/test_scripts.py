@@ -1,10 +1,16 @@
 """What every notebook's script must keep, however it is edited."""
 
+import inspect
 import re
 from pathlib import Path
 
 import jupytext
 import pytest
+
+from cellmotility.reports.comparison import ComparisonReport
+from cellmotility.reports.electrotaxis import ElectrotaxisReport
+from cellmotility.reports.motility import MotilityReport
+from cellmotility.reproduce.notebooks import parameters_of
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
 SCRIPTS = sorted(path for path in FOLDER.rglob("*.py") if ".ipynb_checkpoints" not in path.parts)
@@ -47,3 +53,22 @@ def test_a_notebook_with_a_profile_says_what_run_all_replaces(script):
     if 'profile = "quick"' in text:
         assert "Run All replaces" in text
         assert f"{script.relative_to(FOLDER.parent).with_suffix('').as_posix()}.*" in text
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("01_report", MotilityReport),
+        ("02_compare", ComparisonReport),
+        ("03_electrotaxis", ElectrotaxisReport),
+    ],
+)
+def test_a_notebook_takes_its_commands_steps_with_its_commands_defaults(name, kind):
+    script = FOLDER / "your_data" / f"{name}.py"
+    calls = re.findall(r"^report\.(\w+)\(\)$", script.read_text(encoding="utf-8"), re.M)
+    assert [*calls, "methods"] == kind.sections()
+    defaults = {key: each.default for key, each in inspect.signature(kind).parameters.items()}
+    parameters = parameters_of(script)
+    assert parameters.keys() == {*defaults, "out"}
+    for key, default in defaults.items():
+        assert (parameters[key] or None) == (default or None), key

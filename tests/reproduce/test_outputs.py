@@ -1,12 +1,13 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cellmotility.reproduce.outputs import save_figure, save_table
+from cellmotility.reproduce.outputs import save_table
+from cellmotility.reproduce.recorder import Recorder
 
 
-def test_a_long_name_with_dollars_is_wrapped_and_stays_text(tmp_path):
+def test_a_long_name_with_dollars_is_wrapped_and_stays_text():
     figure, name = Figure((3, 2)), r"a$\oops_$b.csv"
-    save_figure(figure, tmp_path / "figure", ", ".join([name] * 12), simulated=False)
+    Recorder()._render(figure, ", ".join([name] * 12))
     (foot,) = figure.texts
     assert foot.get_text().count(name) == 12
     assert foot.get_window_extent().x1 < figure.bbox.x1

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import time
@@ -11,7 +12,7 @@ from typer.testing import CliRunner
 
 from cellmotility import paths
 from cellmotility.cli import app
-from cellmotility.reproduce import data, runner
+from cellmotility.reproduce import data, pairs, runner
 from cellmotility.tracks.datasets import DataUnavailableError
 
 NOTEBOOK = """\
@@ -153,3 +154,31 @@ def test_a_notebook_edited_during_its_run_is_run_again(project):
     source.write_text(f"{NOTEBOOK}\n_ = Path({str(source)!r}).write_text({NOTEBOOK!r})\n")
     assert run().exit_code == run().exit_code == 0
     assert (project / "build/runs").read_text() == "xx"
+
+
+def test_notebooks_run_in_our_own_interpreter_and_into_a_folder_with_braces(project, monkeypatch):
+    other = project / "jupyter/kernels/python3"
+    other.mkdir(parents=True)
+    kernel = {"argv": ["no-such-python"], "display_name": "Other", "language": "python"}
+    (other / "kernel.json").write_text(json.dumps(kernel))
+    monkeypatch.setenv("JUPYTER_PATH", str(project / "jupyter"))
+    source = project / "notebooks/electrotaxis/01_small.py"
+    source.write_text(f"{NOTEBOOK}\nimport sys\nprint(sys.executable, end='')\n")
+    result = run("--out", str(project / "run{a}"))
+    assert result.exit_code == 0, result.output
+    executed = nbformat.read(project / "run{a}/notebooks/electrotaxis/01_small.ipynb", 4)
+    assert executed.cells[-1].outputs[0].text == sys.executable
+
+
+def test_a_refresh_keeps_edits_that_were_saved_without_their_script(project):
+    script = project / "notebooks/electrotaxis/01_small.py"
+    notebook = script.with_suffix(".ipynb")
+    pairs.write_notebook(
+        nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("mine")]), notebook
+    )
+    os.utime(script, (0, 0))
+    assert "has edits that its script lacks" in run("--profile", "paper").output
+    assert pairs.cell_sources(notebook) == [("code", "mine")]
+    os.utime(script)  # now it is the script that was edited last
+    run("--profile", "paper")
+    assert pairs.cell_sources(notebook) == pairs.cell_sources(script)

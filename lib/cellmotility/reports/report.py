@@ -29,6 +29,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cellmotility import live, paths
+from cellmotility.plots.style import theme
 from cellmotility.reports import blocks
 from cellmotility.reports.blocks import Block
 from cellmotility.reports.folder import free_folder, replace_report
@@ -61,7 +62,7 @@ def section(heading: str) -> Callable[[Callable[[Kind], None]], Callable[[Kind],
     def decorate(write: Callable[[Kind], None]) -> Callable[[Kind], None]:
         @wraps(write)
         def run(report: Kind) -> None:
-            with report._writing(write.__name__):
+            with report._writing(write.__name__), theme():
                 report._add(blocks.heading(heading))
                 write(report)
 
@@ -101,7 +102,6 @@ class Report(Recorder):
 
     def __init__(self, inputs: Sequence[Path] = ()) -> None:
         super().__init__()
-        plt.rcParams["text.parse_math"] = False  # a $ in a user's label is a dollar
         self.results: dict[str, Any] = {}
         self.parts: dict[str, Part] = {OPENING: Part()}
         self.folder: Path | None = None

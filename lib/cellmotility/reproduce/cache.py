@@ -13,18 +13,19 @@ from typing import Any, TypeVar
 import joblib
 
 from cellmotility import paths
-from cellmotility.files import atomic, digest
+from cellmotility.files import digest, write_bytes
 from cellmotility.parallel import dask_client, run_jobs
 
 Value = TypeVar("Value")
 FORMAT = 1
+CHECKSUM_BYTES = hashlib.sha256().digest_size
 _PRESENTING = ("plots", "reproduce", "reports", "cli.py", "bundled")
 
 
 @cache
 def versions() -> dict[str, str]:
-    """The libraries whose version can change a number or a figure."""
-    names = ["cellmotility", "numpy", "scipy", "numba", "pandas", "matplotlib"]
+    """Return the versions of the libraries that can change a number or a figure."""
+    names = ["cellmotility", "numpy", "scipy", "numba", "pandas", "matplotlib", "seaborn"]
     return {name: version(name) for name in names}
 
 
@@ -51,25 +52,29 @@ class Cache:
         return pickle.loads(stored) if stored else _write(entry, job())
 
     def all(self, jobs: Sequence[partial[Value]], label: str) -> list[Value]:
-        """Independent calls, on every core or the Dask `scheduler`. Each is kept as it ends."""
+        """Make independent calls, on every core or on the `scheduler`. Each is kept as it ends."""
         entries = [self._entry(job) for job in jobs]
-        values = {
-            k: pickle.loads(stored) for k, entry in enumerate(entries) if (stored := _read(entry))
-        }
-        if missing := [k for k in range(len(jobs)) if k not in values]:
+        values = {}
+        missing = []
+        for number, entry in enumerate(entries):
+            stored = _read(entry)
+            if stored:
+                values[number] = pickle.loads(stored)
+            else:
+                missing.append(number)
+        if missing:
+            to_run = [jobs[number] for number in missing]
             with dask_client(self.scheduler) as client:
-                for position, value in run_jobs([jobs[k] for k in missing], client, label):
-                    values[missing[position]] = _write(entries[missing[position]], value)
-        return [values[k] for k in range(len(jobs))]
+                for position, value in run_jobs(to_run, client, label):
+                    number = missing[position]
+                    values[number] = _write(entries[number], value)
+        return [values[number] for number in range(len(jobs))]
 
     def _entry(self, job: partial) -> Path:
         function = job.func
         package, _, module = function.__module__.partition(".")
-        if (
-            package != "cellmotility"
-            or module.startswith(_PRESENTING)
-            or "<" in function.__qualname__
-        ):
+        is_lambda_or_closure = "<" in function.__qualname__
+        if package != "cellmotility" or module.startswith(_PRESENTING) or is_lambda_or_closure:
             raise ValueError(
                 f"Only the library's computations can be cached, not {function.__qualname__}: "
                 "the key could not tell when it changes."
@@ -85,11 +90,12 @@ class Cache:
 def _read(entry: Path) -> bytes | None:
     """An entry opens with the checksum of the rest, so a damaged one counts as absent."""
     stored = entry.read_bytes() if entry.exists() else b""
-    return stored[32:] if stored[:32] == hashlib.sha256(stored[32:]).digest() else None
+    checksum = stored[:CHECKSUM_BYTES]
+    payload = stored[CHECKSUM_BYTES:]
+    return payload if checksum == hashlib.sha256(payload).digest() else None
 
 
 def _write(entry: Path, value: Value) -> Value:
     payload = pickle.dumps(value)
-    with atomic(entry) as scratch:
-        scratch.write_bytes(hashlib.sha256(payload).digest() + payload)
+    write_bytes(entry, hashlib.sha256(payload).digest() + payload)
     return value

@@ -17,7 +17,7 @@ MEASURED = {
 
 
 def choose_data(paper: str, data: str) -> str:
-    """`"measured"` or `"simulated"`. With `data="auto"`, measured if every file can be had."""
+    """Return "measured" or "simulated". For "auto", it is the first if every file can be had."""
     if data not in ("auto", "measured", "simulated"):
         raise ValueError(f"data must be auto, measured or simulated, not {data!r}.")
     if data != "simulated":

@@ -7,7 +7,8 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cellmotility.plots.style import GREY, RED, use_style
+from cellmotility.plots.colors import GREY, RED
+from cellmotility.plots.style import theme
 from cellmotility.tracks.core import Tracks
 
 FOOTER_POINTS = 7
@@ -22,7 +23,6 @@ class Recorder:
     def __init__(self) -> None:
         self._checksums: dict[str, str] = {}
         self.simulated = False
-        use_style()
         pd.set_option("display.max_colwidth", None)  # a table's reasons are shown whole
 
     def use(self, tracks: Tracks, checksum: str | None = None) -> Tracks:
@@ -44,9 +44,10 @@ class Recorder:
             parse_math=False,
         )
         png = BytesIO()
-        figure.savefig(png, format="png", dpi=PNG_DPI)
-        figure.set_layout_engine("none")  # the layout is half the cost of drawing: solve it once
         pdf = BytesIO()
-        figure.savefig(pdf, format="pdf", dpi=PDF_DPI, metadata={"CreationDate": None})
+        with theme():
+            figure.savefig(png, format="png", dpi=PNG_DPI)
+            figure.set_layout_engine("none")  # solve the layout once: it is half the work
+            figure.savefig(pdf, format="pdf", dpi=PDF_DPI, metadata={"CreationDate": None})
         plt.close(figure)
         return {"png": png.getvalue(), "pdf": pdf.getvalue()}

@@ -6,19 +6,19 @@ import os
 from pathlib import Path
 from typing import Any
 
-import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import Image, display
 from matplotlib.figure import Figure
 
 from cellmotility import paths
-from cellmotility.files import write_text
+from cellmotility.files import write_bytes, write_text
 from cellmotility.models.standins import stand_in
 from cellmotility.plots.style import use_style
 from cellmotility.reproduce import outputs
 from cellmotility.reproduce.cache import Cache, versions
 from cellmotility.reproduce.data import choose_data
 from cellmotility.reproduce.profiles import PROFILES
+from cellmotility.reproduce.recorder import Recorder
 from cellmotility.results import Result
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.datasets import load_dataset, registry
@@ -26,62 +26,99 @@ from cellmotility.tracks.datasets import load_dataset, registry
 STAND_IN = "SIMULATED STAND-IN"
 
 
-class Run(Result):
-    """One execution of one notebook. `run["particles"]` is a setting, or else the profile's."""
+class Run(Recorder, Result):
+    """One execution of one notebook. Making it removes the figures that the notebook wrote before.
+
+    Parameters
+    ----------
+    notebook : str
+        A name such as `"electrotaxis/04_smc"`.
+    profile : {"quick", "paper"}
+        Where a setting that is None takes its value from.
+    seed : int
+        The seed of everything random in the notebook.
+    data : {"auto", "measured", "simulated"}
+        With "auto", simulated stand-ins take the place of measured files that cannot be had.
+    out : str or None
+        The folder for the figures and the cache. None is `build/`.
+    **settings
+        The notebook's own settings, which `run[name]` gives back.
+
+    Attributes
+    ----------
+    cached : Cache
+        `run.cached(function, *args)` computes a long result once, and keeps it.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     run = Run("electrotaxis/04_smc", "paper", 0, "auto", out, particles=None)
+    >>> run["particles"]
+    1000
+    """
 
     def __init__(
         self, notebook: str, profile: str, seed: int, data: str, out: str | None, **settings: Any
     ) -> None:
         if profile not in PROFILES:
             raise ValueError(f"profile must be {' or '.join(PROFILES)}, not {profile!r}.")
-        self.notebook, self.profile, self.seed = notebook, profile, seed
+        super().__init__()
+        self.notebook = notebook
+        self.profile = profile
+        self.seed = seed
         self.paper = notebook.split("/")[0]
         self.settings = {
             name: PROFILES[profile].get(name) if value is None else value
             for name, value in settings.items()
         }
-        self.out = Path(out) if out else paths.default_out()
+        self.out = Path(out).expanduser() if out else paths.default_out()
         self.cached = Cache(self.out / "cache", os.environ.get("CELLMOTILITY_SCHEDULER"))
         self._data = data
-        self._tracks: dict[str, Tracks] = {}
-        self._checksums: dict[str, str] = {}
         self._outputs: dict[str, Any] = {}
         self._rows: dict[str, list[dict[str, Any]]] = {}
         outputs.forget(self.out, notebook)
-        use_style()
+        use_style()  # for what the notebook draws itself
 
     def __getitem__(self, setting: str) -> Any:
         return self.settings[setting]
 
-    @property
-    def simulated(self) -> bool:
-        return any(tracks.simulated for tracks in self._tracks.values())
-
     def dataset(self, name: str) -> Tracks:
-        """The measured tracks called `name` or, if this run may and must, their stand-in."""
+        """Return the measured tracks called `name`, or their stand-in if the run uses those."""
         if self._data != "simulated":
             self._data = choose_data(self.paper, self._data)
         if self._data == "simulated":
             return self.use(stand_in(name))
         return self.use(load_dataset(name), registry()[name]["sha256"])
 
-    def use(self, tracks: Tracks, checksum: str | None = None) -> Tracks:
-        """Put `tracks` on record as data of this run."""
-        self._tracks[tracks.name] = tracks
-        self._checksums[tracks.name] = checksum or tracks.checksum
-        return tracks
-
     def save_figure(
         self, figure: Figure, name: str, numbers: pd.DataFrame, caption: str, data: str
     ) -> None:
-        """Save and show a figure. `numbers` are its statistics, never measured coordinates."""
-        stem = self.out / "figures" / self.paper / name
-        files = outputs.save_figure(figure, stem, self._label(data), self.simulated)
-        plt.close(figure)
-        display(Image(data=files[0].read_bytes(), alt=caption))
+        """Show a figure, and save it as a PNG, a PDF and a CSV.
+
+        Parameters
+        ----------
+        figure : matplotlib.figure.Figure
+            It is closed afterwards.
+        name : str
+            The name of its files, without a suffix.
+        numbers : pandas.DataFrame
+            The statistics that it shows, and never measured coordinates.
+        caption : str
+            Its text in the gallery.
+        data : str
+            The name of the data, which is written at its foot.
+        """
+        pictures = self._render(figure, self._label(data))
+        files = []
+        for suffix, content in pictures.items():
+            files.append(self._file(name, suffix))
+            write_bytes(files[-1], content)
+        display(Image(data=pictures["png"], alt=caption))
         self._save(name, numbers, caption, data, files)
 
     def save_table(self, table: pd.DataFrame, name: str, caption: str, data: str) -> pd.DataFrame:
+        """Save a table as a CSV, as `save_figure` does its numbers, and return it for display."""
         return self._save(name, table, caption, data, [])
 
     def add_rows(self, table: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -92,7 +129,7 @@ class Run(Result):
         return table
 
     def compare(self, ours: dict[str, float]) -> pd.DataFrame:
-        """Our numbers beside those of `data/published.csv`, as rows of `reproduction.csv`.
+        """Set our numbers beside those of `data/published.csv`, as rows of `reproduction.csv`.
 
         A row with no tolerance states its own verdict and the reason.
         """
@@ -107,11 +144,15 @@ class Run(Result):
         return self._mark(table).drop(columns="paper").replace(math.nan, "")
 
     def published(self, quantity: str) -> float:
+        """Return one number of `data/published.csv`."""
         return float(_published().published[quantity])
 
     def describe(self) -> dict[str, str]:
         chosen = {name: str(value) for name, value in self.settings.items() if value is not None}
         return {"profile": self.profile, "seed": str(self.seed)} | chosen
+
+    def _file(self, name: str, suffix: str) -> Path:
+        return self.out / "figures" / self.paper / f"{name}.{suffix}"
 
     def _label(self, data: str) -> str:
         return f"{STAND_IN} for {data}" if self.simulated and STAND_IN not in data else data
@@ -123,7 +164,7 @@ class Run(Result):
         self, name: str, table: pd.DataFrame, caption: str, data: str, files: list[Path]
     ) -> pd.DataFrame:
         table = self._mark(table)
-        csv = outputs.save_table(table, self.out / "figures" / self.paper / f"{name}.csv")
+        csv = outputs.save_table(table, self._file(name, "csv"))
         self._outputs[f"{self.paper}/{name}"] = {
             "caption": caption,
             "data": self._label(data),

@@ -1,8 +1,6 @@
 """Running the papers' notebooks in order, and refreshing the committed figures."""
 
-import json
 import os
-import shutil
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -10,45 +8,37 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-import joblib
-import nbformat
-
 from cellmotility import paths
-from cellmotility.files import atomic, digest, write_text
+from cellmotility.files import write_bytes
 from cellmotility.parallel import dask_client
-from cellmotility.reproduce import notebooks, outputs
-from cellmotility.reproduce.cache import versions
+from cellmotility.reproduce import notebooks, outputs, pairs
 from cellmotility.reproduce.data import MEASURED, choose_data
 from cellmotility.reproduce.profiles import DEFAULT_SEED
+from cellmotility.reproduce.stamps import bring_up_to_date, executed_copy, is_current, script_of
 
 PUBLISHED = {"profile": "paper", "seed": DEFAULT_SEED, "data": "measured"}
 """The only parameters whose results reach `figures/`."""
 
 
 def paper_notebooks() -> list[str]:
-    """Names such as `electrotaxis/01_data`, in running order."""
+    """Return names such as `electrotaxis/01_data`, in running order."""
     return [name for folder in (".", *MEASURED) for name in _notebooks_in(folder)]
 
 
-def _notebooks_in(folder: str) -> list[str]:
-    files = sorted(paths.NOTEBOOKS.glob(f"{folder}/[0-9]*.py"))
-    return [file.relative_to(paths.NOTEBOOKS).with_suffix("").as_posix() for file in files]
-
-
 def select(only: Sequence[str]) -> list[str]:
-    """The notebooks that `only` names: by paper, by path, by file name or without the number."""
+    """Return the notebooks that `only` names, in running order. With no names, return all."""
     names = paper_notebooks()
-    chosen: set[str] = set()
+    if not only:
+        return names
+    chosen = set()
     for wanted in only:
         key = Path(wanted).with_suffix("").as_posix().removeprefix("notebooks/")
-        matches = {
-            n for n in names if key in (n, *n.split("/"), n.partition("_")[2], n.partition("_")[0])
-        }
+        matches = {name for name in names if key in _ways_to_name(name)}
         if not matches:
             choices = "\n  ".join([*MEASURED, *names])
             raise ValueError(f"No notebook or paper is called {wanted!r}. There are:\n  {choices}")
         chosen |= matches
-    return [name for name in names if name in chosen or not only]
+    return [name for name in names if name in chosen]
 
 
 def reproduce(
@@ -61,97 +51,93 @@ def reproduce(
     scheduler: str | None = None,
 ) -> None:
     """Run the notebooks into `out`. One whose inputs and outputs are unchanged is not run again."""
-    names, overrides, out = select(only), overrides or {}, out.resolve()
-    declared = {name: notebooks.parameters_of(_source(name)) for name in names}
-    known = {parameter for each in declared.values() for parameter in each} - {"out"}
-    for unknown in sorted(set(overrides) - known):
-        hint = ", ".join(get_close_matches(unknown, known) or sorted(known))
-        raise ValueError(f"No chosen notebook has the parameter {unknown!r}. Did you mean: {hint}?")
-    with dask_client(scheduler):  # a wrong address fails now, and not after minutes
-        os.environ.update({"CELLMOTILITY_SCHEDULER": scheduler} if scheduler else {})
-    if sys.dont_write_bytecode:  # as in many containers: each kernel would compile pandas anew
-        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=str(out / "cache/python"))
+    out = out.expanduser().resolve()
+    names = select(only)
+    overrides = overrides or {}
+    _check_overrides(overrides, names)
+    _set_up_kernels(out, scheduler)
     asked = {"profile": profile, "seed": seed, "data": data, "out": str(out), **overrides}
-    own = {"progenitors"} if overrides.get("tracks_file") else set()
-    papers = sorted({name.split("/")[0] for name in names} & set(MEASURED) - own)
-    chosen = {paper: {"data": choose_data(paper, asked["data"])} for paper in papers}
+
+    papers = {_paper_of(name) for name in names} & set(MEASURED)
+    if overrides.get("tracks_file"):
+        papers.discard("progenitors")  # they need no measured files then
+    data_of = {paper: choose_data(paper, asked["data"]) for paper in sorted(papers)}
 
     for number, name in enumerate(names, 1):
         start = time.perf_counter()
         print(f"[{number}/{len(names)}] {name}", flush=True)
-        wanted = asked | chosen.get(name.split("/")[0], {})
-        parameters = {key: value for key, value in wanted.items() if key in declared[name]}
-        _bring_up_to_date(out, name, parameters)
+        wanted = asked | {"data": data_of.get(_paper_of(name), asked["data"])}
+        bring_up_to_date(out, name, _declared_by(name, wanted))
         print(f"    done in {time.perf_counter() - start:.1f} s", flush=True)
     outputs.assemble(out)
     print(f"Figures and tables: {out / 'figures'}")
-    if any(each["data"] == "simulated" for each in chosen.values()):
+    if "simulated" in data_of.values():
         print("SIMULATED STAND-INS were used: this is not a reproduction.")
     elif paths.CHECKOUT and out == paths.default_out() and profile == "paper":
-        publish(out, paths.CHECKOUT)
+        refresh_checkout(out, paths.CHECKOUT)
 
 
-def publish(out: Path, checkout: Path) -> None:
+def refresh_checkout(out: Path, checkout: Path) -> None:
     """Refresh `figures/` and the `.ipynb` files, if every notebook's last run had the defaults."""
-    names = paper_notebooks()
-    for name in names:
-        declared, defaults = notebooks.parameters_of(_source(name)), PUBLISHED | {"out": str(out)}
-        if not _is_current(out, name, {k: v for k, v in defaults.items() if k in declared}):
+    for name in paper_notebooks():
+        if not is_current(out, name, _declared_by(name, PUBLISHED | {"out": str(out)})):
             print(
                 f"figures/ is left as it is: {name} has no current run with the paper's defaults."
             )
             return
-    for name in _notebooks_in("your_data"):  # their worked examples, for reading
+    worked_examples = _notebooks_in("your_data")
+    for name in worked_examples:
         print(name, flush=True)
-        _bring_up_to_date(out, name, {})
-        names.append(name)
-    manifest = json.loads((out / "figures/manifest.json").read_text(encoding="utf-8"))
-    files = {file for entry in manifest["outputs"].values() for file in entry["files"]}
-    for file in sorted(files | {"README.md", "manifest.json"}):
-        with atomic(checkout / "figures" / file) as scratch:
-            shutil.copyfile(out / "figures" / file, scratch)
-    for name in names:
-        with atomic(checkout / "notebooks" / f"{name}.ipynb") as scratch:
-            nbformat.write(notebooks.for_reading(_executed(out, name)), scratch)
+        bring_up_to_date(out, name, {})
+
+    files = outputs.files_in_manifest(out / "figures") | {"README.md", "manifest.json"}
+    for file in sorted(files):
+        write_bytes(checkout / "figures" / file, (out / "figures" / file).read_bytes())
+    for name in paper_notebooks() + worked_examples:
+        script = script_of(name)
+        if pairs.has_unpaired_edits(script):
+            print(f"{name}.ipynb is left as it is: it has edits that its script lacks.")
+        else:
+            executed = notebooks.for_reading(executed_copy(out, name))
+            pairs.write_notebook(executed, script.with_suffix(".ipynb"))
     print("Refreshed figures/ and the notebooks.")
 
 
-def _source(name: str) -> Path:
-    return paths.NOTEBOOKS / f"{name}.py"
+def _notebooks_in(folder: str) -> list[str]:
+    files = sorted(paths.NOTEBOOKS.glob(f"{folder}/[0-9]*.py"))
+    return [file.relative_to(paths.NOTEBOOKS).with_suffix("").as_posix() for file in files]
 
 
-def _executed(out: Path, name: str) -> Path:
-    return out / "notebooks" / f"{name}.ipynb"
+def _paper_of(name: str) -> str:
+    return name.split("/")[0]
 
 
-def _stamp(out: Path, name: str) -> Path:
-    return out / "records" / f"{name}.stamp"
+def _ways_to_name(name: str) -> set[str]:
+    """For `electrotaxis/04_smc`: itself, `electrotaxis`, `04_smc`, `electrotaxis/04` and `smc`."""
+    numbered, _, title = name.partition("_")
+    return {name, *name.split("/"), numbered, title}
 
 
-def _bring_up_to_date(out: Path, name: str, parameters: dict[str, Any]) -> None:
-    if not _is_current(out, name, parameters):
-        _stamp(out, name).unlink(missing_ok=True)
-        inputs = _inputs(name, parameters)  # taken first, in case a file is edited during the run
-        notebooks.execute(_source(name), _executed(out, name), parameters)
-        write_text(_stamp(out, name), inputs + _outputs(out, name))
+def _declared_by(name: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of the parameters that the notebook has."""
+    declared = notebooks.parameters_of(script_of(name))
+    return {key: value for key, value in parameters.items() if key in declared}
 
 
-def _is_current(out: Path, name: str, parameters: dict[str, Any]) -> bool:
-    stamp, expected = _stamp(out, name), _inputs(name, parameters) + _outputs(out, name)
-    return stamp.exists() and stamp.read_bytes() == expected.encode()
+def _check_overrides(overrides: Mapping[str, Any], names: Sequence[str]) -> None:
+    known = {key for name in names for key in notebooks.parameters_of(script_of(name))}
+    known.discard("out")  # --out sets it
+    for key in overrides:
+        if key not in known:
+            hint = ", ".join(get_close_matches(key, known) or sorted(known))
+            raise ValueError(f"No chosen notebook has the parameter {key!r}. Did you mean: {hint}?")
 
 
-def _inputs(name: str, parameters: dict[str, Any]) -> str:
-    """A checksum of all that goes into a notebook's run."""
-    files = [_source(name), *paths.PACKAGE.rglob("*.py"), *paths.DATA.glob("*.?sv")]
-    if own := parameters.get("tracks_file"):
-        for path in map(Path, own if isinstance(own, list) else [own]):
-            files += [path.expanduser(), *path.expanduser().glob("*")]
-    return str(
-        joblib.hash((sorted(parameters.items()), versions(), digest(filter(Path.is_file, files))))
-    )
-
-
-def _outputs(out: Path, name: str) -> str:
-    files = [_executed(out, name), outputs.record_path(out, name), *outputs.files_of(out, name)]
-    return digest(filter(Path.is_file, files))
+def _set_up_kernels(out: Path, scheduler: str | None) -> None:
+    """Set the environment that the notebooks' kernels inherit."""
+    if scheduler:
+        with dask_client(scheduler):  # a wrong address fails now, and not after minutes
+            os.environ["CELLMOTILITY_SCHEDULER"] = scheduler
+    if sys.dont_write_bytecode:  # as in many containers: each kernel would compile pandas anew
+        os.environ["PYTHONDONTWRITEBYTECODE"] = ""
+        os.environ["PYTHONPYCACHEPREFIX"] = str(out / "cache" / "python")
