@@ -167,9 +167,9 @@ def mean_paths(
 
 
 @theme()
-def discrepancies(check: "PredictiveCheck | pd.DataFrame", ax: Panels = None) -> np.ndarray:
+def discrepancies(check: "PredictiveCheck", ax: Panels = None) -> np.ndarray:
     """Draw a predictive check: the gaps in the means and in the sds, with a row for each window."""
-    table = check if isinstance(check, pd.DataFrame) else check.to_frame()
+    table = check.to_frame()
     rows, names = pd.factorize(_window_names(table))
     axes = several_axes(ax, 2, columns=2, size=(4.4, 1.6 + 0.3 * len(names)))
     key = colors_for(table.summary.unique())

@@ -99,7 +99,7 @@ def marginals(
     """
     key = colors_for(table.group.unique(), colors)
     axes = _density_panels(table, ax, key, bounds or {})
-    if len(key) > 1 or bounds:
+    if any(len(panel.lines) > 1 for panel in axes):
         marks.shared_legend(axes)
     return axes
 

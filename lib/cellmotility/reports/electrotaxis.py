@@ -3,7 +3,7 @@
 from functools import cached_property
 from pathlib import Path
 
-from cellmotility import paths
+from cellmotility import paths, plots
 from cellmotility.models.electrotaxis import Ranking, Study
 from cellmotility.models.electrotaxis.assessment import (
     PredictiveCheck,
@@ -14,9 +14,6 @@ from cellmotility.models.electrotaxis.assessment import (
 )
 from cellmotility.models.electrotaxis.prediction import mean_path, predict_tracks
 from cellmotility.models.electrotaxis.recordings import design
-from cellmotility.plots import electrotaxis as plot
-from cellmotility.plots import posteriors
-from cellmotility.plots.style import panels, wrapped
 from cellmotility.reports import electrotaxis_findings as findings
 from cellmotility.reports.experiment import read_experiment, simulated_experiment
 from cellmotility.reports.report import Report, section
@@ -139,9 +136,7 @@ class ElectrotaxisReport(Report):
         check = self.results["predictive_check"] = self.best_check
         self.conclude(findings.fit(self.checks, self.ranking.best), alarm=not check.fits)
 
-        windows = check.table.groupby(["assay", "window"]).ngroups
-        figure, axes = panels(1, 2, (4.6, 1.6 + 0.3 * windows), sharey=True)
-        plot.discrepancies(check.to_frame(), axes)
+        figure = check.plot()[0].figure
         caption = "Observed minus predicted. A model that fits keeps nearly all points in the band."
         self.figure(figure, "predictive_check", check.to_frame(), caption)
         self._draw_mean_paths()
@@ -153,7 +148,7 @@ class ElectrotaxisReport(Report):
 
     def _draw_mean_paths(self) -> None:
         exposed = [recording for recording in self.plan.recordings if recording.field.strongest]
-        figure, axes = panels(len(exposed), 1, (6, 3))
+        figure, axes = plots.panels(len(exposed), 1, (6, 3))
         numbers = {}
         for recording, ax in zip(exposed, axes, strict=True):
             protocol = recording.protocol(self.experiment.settled)
@@ -162,7 +157,8 @@ class ElectrotaxisReport(Report):
                 "observed": mean_path(recording.tracks, recording.field.axis),
                 "best model": mean_path(simulated, recording.field.axis),
             }
-            plot.mean_paths(mean_paths, ax, recording.field.switches).set_title(recording.name)
+            plots.mean_paths(mean_paths, ax, recording.field.switches)
+            ax.set_title(plots.plain(recording.name))
             numbers[recording.name] = stack("path", mean_paths)
         caption = "Mean paths along the first field, with 95% bands. Dotted lines are its switches."
         self.figure(figure, "mean_paths", stack("recording", numbers), caption)
@@ -194,9 +190,9 @@ class ElectrotaxisReport(Report):
             "how much."
         )
         sensitivity = prior_sensitivity(ranking)
-        figure, (left, right) = panels(1, 2, (4.4, 3.7))
-        posteriors.ranking(ranking.to_frame(), left, highlight=ranking.best.settings["model"])
-        posteriors.sensitivity(sensitivity, right)
+        figure, (left, right) = plots.panels(1, 2, (4.4, 3.7))
+        ranking.plot(left, highlight=ranking.best.settings["model"])
+        plots.sensitivity(sensitivity, right)
         caption = "The ranking, and how it moves with the prior's width."
         self.figure(figure, "ranking", sensitivity, caption)
 
@@ -215,9 +211,9 @@ class ElectrotaxisReport(Report):
         )
         self.table(best.to_frame(), "parameters", caption)
         self.attach("posterior.nc", best.save)
-        numbers = densities({"best": best.samples})
-        figure, axes = wrapped(best.samples.shape[1], 4, (2.4, 2))
-        posteriors.marginals(numbers, axes)
+        bounds = best.settings["prior"]
+        numbers = densities({"best": best.samples}, bounds)
+        figure = plots.marginals(numbers, bounds=bounds)[0].figure
         caption = "The best model's posterior. Its samples are in posterior.nc."
         self.figure(figure, "posterior", numbers, caption)
 
@@ -227,7 +223,7 @@ class ElectrotaxisReport(Report):
         protocol = self.plan.oriented(self.experiment.new_protocol)
         response = self.results["prediction"] = forecast(self.ranking, protocol, self.seed)
         self.say(findings.protocol(self.experiment.new_protocol.field, self.best_check.fits))
-        figure, (ax,) = panels(size=(6, 3))
-        plot.mean_paths({"predicted": response}, ax, protocol.field.switches)
+        figure, (ax,) = plots.panels(size=(6, 3))
+        plots.mean_paths({"predicted": response}, ax, protocol.field.switches)
         caption = "The predicted mean path, with its 95% credible band."
         self.figure(figure, "prediction", response, caption)
