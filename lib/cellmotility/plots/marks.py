@@ -112,7 +112,7 @@ def shared_legend(axes: Sequence[Axes] | np.ndarray, title: str | None = None) -
             entries[label] = handle
     figure = axes[0].figure
     inches_an_entry = 1.5
-    columns = max(1, int(figure.get_figwidth() / inches_an_entry))
+    columns = max(1, int(figure.bbox.width / figure.dpi / inches_an_entry))
     figure.legends.clear()
     if entries:
         handles = list(entries.values())

@@ -44,7 +44,7 @@ def _settings() -> dict[Any, Any]:
         "axes.prop_cycle": cycler(color=PALETTE),
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "axes.formatter.use_mathtext": True,
+        "axes.formatter.limits": (-9, 9),  # Ticks are written in full, with no "1e6" above them.
         "axes.formatter.useoffset": False,
         "axes.titlelocation": "center",
         "figure.dpi": 130,
