@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from cellmotility.inference.converged import ConvergenceError
+from cellmotility.inference import ConvergenceError
 from cellmotility.inference.evidence import importance_sample, log_mean_weight
 from cellmotility.inference.moves import Target
 from cellmotility.inference.smc import effective_size
@@ -20,9 +20,11 @@ from cellmotility.models.electrotaxis import (
     Window,
     fit,
     simulate,
+    with_scaled,
 )
-from cellmotility.models.electrotaxis.fitting import model_prior, parameter_names
-from cellmotility.models.electrotaxis.natural import NaturalProblem, with_scaled
+from cellmotility.models.electrotaxis.coordinates import RescaledProblem
+from cellmotility.models.electrotaxis.fitting import model_prior
+from cellmotility.models.electrotaxis.model import parameter_names
 from cellmotility.models.electrotaxis.prediction import predict
 from cellmotility.models.electrotaxis.study import PAPER_PRIOR
 from cellmotility.parallel import run_jobs
@@ -75,7 +77,7 @@ def calibrate(count, model, gaussian=False, prior=PAPER_PRIOR, client=None, **de
 def importance_check(study, posterior, draws, simulations, seed):
     """The evidence and the means again, by direct simulation. The fit only supplies a proposal."""
     model = posterior.settings["model"]
-    names, problem = parameter_names(model), NaturalProblem(study, *model_prior(study, model))
+    names, problem = parameter_names(model), RescaledProblem(study, *model_prior(study, model))
     likelihood = Likelihood(study, simulations, refine=2)
 
     def log_likelihood(points, rng):

@@ -30,7 +30,6 @@ from cellmotility.plots.style import panels, same_limits
 from cellmotility.plots.tracks import from_origin
 from cellmotility.reproduce.electrotaxis import DATA_NAME, save_steps
 from cellmotility.reproduce.run import Run
-from cellmotility.statistics.steps import direction_autocorrelation
 
 run = Run("electrotaxis/01_data", profile, seed, data, out)
 control = {f"replicate {k}": run.dataset(f"corneal/Ctrl-{k}") for k in (1, 2)}
@@ -43,12 +42,12 @@ control["replicate 1"]
 # %%
 sets = {f"control, {name}": tracks for name, tracks in control.items()}
 sets |= {f"field, {name}": tracks for name, tracks in field.items()}
-figure, axes = panels(1, 4, (2.6, 2.8))
+figure, axes = panels(1, len(sets), (2.6, 2.8))
 for ax, (title, tracks) in zip(axes, sets.items(), strict=True):
     from_origin(tracks, ax).set_title(title)
 same_limits(axes)
 counts = pd.DataFrame({"data": list(sets), "cells": [len(tracks) for tracks in sets.values()]})
-caption = "All four sets of tracks, from a common origin."
+caption = f"All {len(sets)} sets of tracks, from a common origin."
 run.save_figure(figure, "tracks", counts, caption, DATA_NAME)
 
 # %% [markdown]
@@ -63,7 +62,7 @@ run.save_figure(figure, "tracks", counts, caption, DATA_NAME)
 
 # %%
 zigzag = cm.Tracks.from_array([[(x, x % 2) for x in np.arange(21)]], frame_interval=5)
-direction_autocorrelation(zigzag, max_lag=15)
+cm.direction_autocorrelation(zigzag, max_lag=15)
 
 # %% [markdown]
 # ## Figure S1

@@ -23,20 +23,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+import cellmotility as cm
 from cellmotility.models.electrotaxis import (
+    MECHANISMS,
     PAPER_FIELD,
     Parameters,
     Protocol,
     polarisation,
+    prediction,
     simulate,
+    stationary_density,
 )
-from cellmotility.models.electrotaxis.fitting import MECHANISMS
-from cellmotility.models.electrotaxis.prediction import mean_path, velocity_law
-from cellmotility.models.electrotaxis.stationary import stationary_density
 from cellmotility.plots import electrotaxis as plot
 from cellmotility.plots.style import panels
 from cellmotility.reproduce.run import Run
-from cellmotility.results import stack
 
 run = Run("electrotaxis/02_model", profile, seed, data, out)
 SIMULATED = "simulated from the model, as printed"
@@ -51,8 +51,8 @@ SIMULATED = "simulated from the model, as printed"
 # $$\mathbf v = v\,\mathbf p, \qquad d\mathbf p = -D\,\nabla W(\mathbf p)\,dt + \sqrt{2D}\,d\mathbf
 # B, \qquad W = 4\Delta W \left(\tfrac14 |\mathbf p|^4 - \tfrac12 |\mathbf p|^2\right).$$
 #
-# Sliding round the ring turns the cell. Crossing the hump stalls it. Here is one cell for 15
-# minutes:
+# Sliding round the ring turns the cell. Crossing the hump stalls it. Here are the first frames
+# of one cell. Every figure below starts from this `cell`, so change it and run them again.
 
 # %%
 cell = Parameters(v=1, delta_w=2, D=0.5)
@@ -65,23 +65,25 @@ simulate(cell, Protocol(frames=3), seed=seed).to_frame().round(2)
 
 # %%
 r = np.linspace(0, 2.6, 131)
-laws = {depth: stationary_density(r, depth) for depth in (0.1, 0.5, 2)}
+depths = sorted({0.1, 0.5, cell.delta_w})
+densities = {depth: stationary_density(r, depth) for depth in depths}
+settling = Protocol(frames=4, frame_interval=2.5 / cell.D)  # ten times the time scale 1/D
 
 figure, (ax,) = panels(size=(4.6, 3))
-for depth, law in laws.items():
-    cells = simulate(replace(cell, delta_w=depth), Protocol(frames=4), 20_000, seed=seed)
+for depth, density in densities.items():
+    cells = simulate(replace(cell, delta_w=depth), settling, 20_000, seed=seed)
     lengths = np.hypot(*cells.polarity[:, -1].T)
-    (line,) = ax.plot(r, law, label=f"ΔW = {depth}")
+    (line,) = ax.plot(r, density, label=f"ΔW = {depth}")
     ax.hist(lengths, 50, density=True, color=line.get_color(), alpha=0.25)
 ax.axvline(3**-0.5, color="grey", ls=":", label="polarised beyond here")
 ax.set(xlabel="length of the polarity, r", ylabel="density")
 ax.legend()
-numbers = pd.DataFrame({"r": r} | {f"delta_w={depth}": law for depth, law in laws.items()})
-caption = "The stationary law by quadrature (lines) and by simulation (bars)."
+numbers = pd.DataFrame({"r": r} | {f"delta_w={depth}": rho for depth, rho in densities.items()})
+caption = f"The stationary density by quadrature (lines), and simulated at D = {cell.D:g} (bars)."
 run.save_figure(figure, "stationary_law", numbers, caption, SIMULATED)
 
 # %%
-wells = pd.DataFrame({"v": cell.v, "delta_w": list(laws), "D": cell.D})
+wells = pd.DataFrame({"v": cell.v, "delta_w": depths, "D": cell.D})
 wells.join(polarisation(wells)).round(3)
 
 # %% [markdown]
@@ -102,18 +104,28 @@ wells.join(polarisation(wells)).round(3)
 #
 # ## Figure 1
 #
-# The velocity's distribution without a field, with all four effects at 0.4, and with each alone.
+# The velocity's distribution without a field, with all four effects together, and with each alone.
 
 # %%
-alone = {f"γ{k}, {name}": replace(cell, **{f"gamma{k}": 0.4}) for k, name in MECHANISMS.items()}
-models = {"no field": cell, "all four effects": Parameters(1, 2, 0.5, 0.4, 0.4, 0.4, 0.4)} | alone
-velocities = {name: run.cached(velocity_law, model, seed) for name, model in models.items()}
+gamma = 0.4  # the size of each effect
+no_field = Parameters(cell.v, cell.delta_w, cell.D)
+together = replace(no_field, gamma1=gamma, gamma2=gamma, gamma3=gamma, gamma4=gamma)
+alone = {}
+for digit, name in MECHANISMS.items():
+    alone[f"γ{digit}, {name}"] = replace(no_field, **{f"gamma{digit}": gamma})
+models = {"no field": no_field, "all four effects": together} | alone
+velocities = {
+    name: run.cached(prediction.velocity_density, model, seed) for name, model in models.items()
+}
 
 figure, axes = panels(2, 3, (3.4, 2.8))
 for ax, letter, (name, law) in zip(axes, "abcdef", velocities.items(), strict=True):
     plot.velocities(law, ax).set_title(f"({letter}) {name}")
-numbers = stack("model", velocities).query("density > 0")
-caption = "Velocity distributions at v = 1, ΔW = 2, D = 0.5, in a unit field along x."
+numbers = cm.stack("model", velocities).query("density > 0")
+caption = (
+    f"Velocity distributions at v = {cell.v:g}, ΔW = {cell.delta_w:g}, D = {cell.D:g} and "
+    f"γ = {gamma:g}, in a unit field along x."
+)
 run.save_figure(figure, "fig_1", numbers, caption, SIMULATED)
 
 # %% [markdown]
@@ -123,16 +135,20 @@ run.save_figure(figure, "fig_1", numbers, caption, SIMULATED)
 # $\gamma_4$ must first turn the cell. With a slow polarity, the delay shows at each switch.
 
 # %%
-slow = {name: replace(model, D=0.03) for name, model in alone.items()}
+slow_D = 0.06 * cell.D
+slow = {name: replace(model, D=slow_D) for name, model in alone.items()}
 runs = {
     name: simulate(model, Protocol(PAPER_FIELD), 5000, seed=seed) for name, model in slow.items()
 }
-paths = {name: mean_path(each.tracks) for name, each in runs.items()}
+paths = {name: prediction.mean_path(each.tracks) for name, each in runs.items()}
 
 figure, (ax,) = panels(size=(5.5, 3.2))
 plot.mean_paths(paths, ax, PAPER_FIELD.switches)
-numbers = stack("model", paths)
-caption = "The mean response of each effect as the field comes on and reverses, at D = 0.03."
+numbers = cm.stack("model", paths)
+caption = (
+    "The mean response of each effect as the field comes on and reverses, at "
+    f"v = {cell.v:g}, ΔW = {cell.delta_w:g}, D = {slow_D:g} and γ = {gamma:g}."
+)
 run.save_figure(figure, "responses", numbers, caption, SIMULATED)
 
 # %% [markdown]

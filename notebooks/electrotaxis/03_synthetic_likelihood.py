@@ -30,7 +30,6 @@ from cellmotility.plots import posteriors as plot
 from cellmotility.plots.style import panels
 from cellmotility.reproduce import electrotaxis as paper
 from cellmotility.reproduce.run import Run
-from cellmotility.statistics.density import densities
 
 run = Run("electrotaxis/03_synthetic_likelihood", profile, seed, data, out, simulations=simulations)
 study = paper.study(run)
@@ -78,11 +77,18 @@ control = study.only("control")
 predicted = {
     name: predict(guess, control, seed, 5000)["control"] for name, guess in guesses.items()
 }
-numbers = densities(predicted)
+numbers = cm.densities(predicted)
 
 figure, axes = panels(1, 4, (2.7, 2.6))
 plot.predictive(numbers, {"control": control.assays[0].summaries}, axes)
-caption = "Summaries simulated at two guesses (curves), and those of the control cells (ticks)."
+values = [
+    f"{name}: v = {guess.v:g}, ΔW = {guess.delta_w:g}, D = {guess.D:g}"
+    for name, guess in guesses.items()
+]
+caption = (
+    "Summaries simulated at each guess (curves), and those of the control cells (ticks). "
+    f"The guesses are {'; '.join(values)}."
+)
 run.save_figure(figure, "two_guesses", numbers, caption, paper.DATA_NAME)
 
 # %% [markdown]
@@ -91,7 +97,8 @@ run.save_figure(figure, "two_guesses", numbers, caption, paper.DATA_NAME)
 # [notebook 8](08_converged_posterior.ipynb) follows up:
 
 # %%
-[round(likelihood(guesses["shallow well"], seed + k).item()) for k in range(8)]
+first_guess = next(iter(guesses.values()))
+[round(likelihood(first_guess, seed + k).item()) for k in range(8)]
 
 # %% [markdown]
 # ## The published numbers follow other conventions than the printed equations

@@ -22,10 +22,11 @@ final_steps = None
 
 # %%
 import numpy as np
+from scipy import stats
 
-from cellmotility.inference.moves import Target
-from cellmotility.inference.prior import Box
-from cellmotility.inference.smc import Schedule, smc
+import cellmotility as cm
+from cellmotility.inference import Box, Schedule, Target
+from cellmotility.inference.smc import smc
 from cellmotility.models.electrotaxis import Protocol, polarisation
 from cellmotility.models.electrotaxis.prediction import predict_tracks
 from cellmotility.plots import posteriors as plot
@@ -33,7 +34,6 @@ from cellmotility.plots.style import panels, same_limits
 from cellmotility.plots.tracks import from_origin
 from cellmotility.reproduce import electrotaxis as paper
 from cellmotility.reproduce.run import Run
-from cellmotility.statistics.density import densities
 
 settings = {"particles": particles, "simulations": simulations, "final_steps": final_steps}
 run = Run("electrotaxis/04_smc", profile, seed, data, out, **settings)
@@ -54,8 +54,8 @@ run
 #
 # More Metropolis steps at the end separate the copies that resampling made.
 #
-# The sampler knows nothing about cells, so we can try it where the answer is known. After 7 heads
-# in 10 tosses, a coin's bias has the law Beta(8, 4), with mean 0.667 and standard deviation 0.131.
+# The sampler knows nothing about cells, so we can try it where the answer is known. After $h$
+# heads and $t$ tails, the posterior of a coin's bias is the distribution Beta($h + 1$, $t + 1$).
 
 # %%
 heads = 7
@@ -68,7 +68,9 @@ def log_likelihood(points, rng):
 
 coin = Target(Box(np.array([0.0]), np.array([1.0])), log_likelihood)
 bias = smc(coin, Schedule(), np.random.default_rng(seed)).points
-print(f"mean {bias.mean():.3f}, standard deviation {bias.std():.3f}")
+exact = stats.beta(heads + 1, tails + 1)
+print(f"SMC:   mean {bias.mean():.3f}, standard deviation {bias.std():.3f}")
+print(f"exact: mean {exact.mean():.3f}, standard deviation {exact.std():.3f}")
 
 # %% [markdown]
 # ## The control cells
@@ -90,17 +92,18 @@ run.save_figure(figure, "smc_rounds", posterior.rounds, caption, paper.DATA_NAME
 #
 # Each posterior sample implies a chance of being polarised, and mean times to polarise from
 # $\mathbf p = 0$ and to depolarise from $|\mathbf p| = 1$. All three are integrals of the
-# stationary law.
+# stationary distribution.
 
 # %%
-implied = polarisation(posterior.samples, "computed")
-numbers = densities({"control": posterior.samples.join(implied)})
-observed = run.dataset("corneal/Ctrl-1")
+implied = polarisation(posterior.samples, posterior.settings["convention"])
+numbers = cm.densities({"control": posterior.samples.join(implied)})
+replicate = 1
+observed = run.dataset(f"corneal/Ctrl-{replicate}")
 simulated = predict_tracks(posterior, Protocol(), len(observed), seed)
 
 figure, axes = panels(2, 4, (2.7, 2.6))
 plot.marginals(numbers, axes[[0, 1, 2, 4, 5, 6]])
-from_origin(observed, axes[3]).set_title("observed, replicate 1")
+from_origin(observed, axes[3]).set_title(f"observed, replicate {replicate}")
 from_origin(simulated, axes[7]).set_title("simulated")
 same_limits(axes[[3, 7]])
 caption = (

@@ -22,16 +22,14 @@ simulations = None  # n
 final_steps = None
 
 # %%
-from cellmotility.models.electrotaxis import MODELS, PAPER_FIELD, Protocol, Ranking, Window
+import cellmotility as cm
+from cellmotility.models.electrotaxis import MODELS, PAPER_FIELD, Protocol, Ranking, Window, within
 from cellmotility.models.electrotaxis.prediction import predict_tracks
-from cellmotility.models.electrotaxis.summaries import within
 from cellmotility.plots import posteriors as plot
 from cellmotility.plots.style import panels, same_limits
 from cellmotility.plots.tracks import from_origin
 from cellmotility.reproduce import electrotaxis as paper
 from cellmotility.reproduce.run import Run
-from cellmotility.results import stack
-from cellmotility.statistics.density import densities
 
 settings = {"particles": particles, "simulations": simulations, "final_steps": final_steps}
 run = Run("electrotaxis/06_model_choice", profile, seed, data, out, **settings)
@@ -59,78 +57,91 @@ ranking.to_frame().drop(columns=["J", "probability"]).round(1)
 
 # %% [markdown]
 # ## Figure 3
+#
+# Each evidence has a wide error, because the likelihood is noisy. But all models are scored on the
+# same ten batches of simulated cells, so most of that error is shared, and cancels in a difference.
+# The figure shows each model's difference from the best, with the error of that difference.
 
 # %%
-tables = {mu: ranking.to_frame(penalty=mu) for mu in (0, 2)}
-figure, axes = panels(1, 2, (4, 3.8))
-for ax, (mu, table) in zip(axes, tables.items(), strict=True):
-    plot.ranking(table, ax, highlight="g4").set_title(f"μ = {mu}")
-numbers = stack("mu", tables).drop(columns="probability")
-run.save_figure(figure, "fig_3", numbers, "The 16 models ranked by Algorithm 1.", paper.DATA_NAME)
+model = "g4"  # the paper's choice: polarity bias alone
+penalties = (0, 2)
+figure, axes = panels(1, len(penalties), (4, 3.8))
+tables = {}
+for ax, mu in zip(axes, penalties, strict=True):
+    ranking.plot(ax, highlight=model, penalty=mu).set_title(f"μ = {mu}")
+    scores = ranking.to_frame(mu).drop(columns="probability")
+    tables[mu] = scores.merge(ranking.differences(mu), on="model", suffixes=("", "_of_difference"))
+caption = f"The {len(fitted)} models ranked by Algorithm 1, with the errors of their differences."
+run.save_figure(figure, "fig_3", cm.stack("mu", tables), caption, paper.DATA_NAME)
+ranking.lead(model)
 
 # %%
-ranks = {
-    f"rank of model g4 at mu = {mu}": list(t.model).index("g4") + 1 for mu, t in tables.items()
-}
-evidences = {
-    f"log evidence of {m}": ranking.posteriors[m].log_evidence for m in ("g4", "g14", "g1", "none")
-}
-run.compare(ranks | evidences)
+ours = {}
+for mu in (0, 2):
+    ours[f"rank of model g4 at mu = {mu}"] = list(ranking.to_frame(mu).model).index("g4") + 1
+for name in ("g4", "g14", "g1", "none"):
+    ours[f"log evidence of {name}"] = ranking.posteriors[name].log_evidence
+run.compare(ours)
 
 # %% [markdown]
-# The error bars are wide, because the likelihood is noisy. All models are scored on the same
-# simulated cells, so most of that error is shared, and the differences are steadier than the bars
-# suggest. The sampler adds its own: a large model can stick in a poor mode, and with the quick
-# profile's few particles several do. [Notebook 8](08_converged_posterior.ipynb) removes both.
+# The bars leave out the sampler's own error. A large model can stick in a poor mode, and with the
+# quick profile's few particles several do. [Notebook 8](08_converged_posterior.ipynb) removes both
+# kinds of error.
 #
-# ## Figure 4: the paper's choice, polarity bias alone
+# ## Figure 4: the chosen model
 
 # %%
-posterior = ranking.posteriors["g4"]
-numbers = densities({"g4": posterior.samples})
-control, field = run.dataset("corneal/Ctrl-1"), run.dataset("corneal/200mV-1")
+posterior = ranking.posteriors[model]
+numbers = cm.densities({model: posterior.samples})
+replicate = 1
+control = run.dataset(f"corneal/Ctrl-{replicate}")
+field = run.dataset(f"corneal/200mV-{replicate}")
+simulated_field = predict_tracks(posterior, Protocol(PAPER_FIELD), len(field), seed)
 field_on = Window(12, 36)
+span = f"{field_on.first * field.frame_interval:g}–{field_on.last * field.frame_interval:g} min"
 shown = {
     "no field, observed": control,
     "no field, simulated": predict_tracks(posterior, Protocol(), len(control), seed),
-    "field, 60–180 min, observed": within(field, field_on),
-    "field, 60–180 min, simulated": within(
-        predict_tracks(posterior, Protocol(PAPER_FIELD), len(field), seed), field_on
-    ),
+    f"field, {span}, observed": within(field, field_on),
+    f"field, {span}, simulated": within(simulated_field, field_on),
 }
 
-figure, axes = panels(2, 4, (2.7, 2.6))
-plot.marginals(numbers, axes[:4])
-for ax, (title, tracks) in zip(axes[4:], shown.items(), strict=True):
+count = posterior.samples.shape[1]
+figure, axes = cm.plots.wrapped(count + len(shown), 4, (2.7, 2.6))
+plot.marginals(numbers, axes[:count])
+for ax, (title, tracks) in zip(axes[count:], shown.items(), strict=True):
     from_origin(tracks, ax).set_title(title)
-same_limits(axes[4:6])
-same_limits(axes[6:])
-caption = "The posterior of model {4}, and tracks of replicate 1 beside simulated ones."
+same_limits(axes[-4:-2])
+same_limits(axes[-2:])
+caption = f"The posterior of {model}, and tracks of replicate {replicate} beside simulated ones."
 run.save_figure(figure, "fig_4", numbers, caption, paper.DATA_NAME)
 
 # %% [markdown]
 # ## Figure S6
 
 # %%
-paper.save_corner(run, posterior, "fig_s6", "The posterior of model {4}, in pairs.")
+paper.save_corner(run, posterior, "fig_s6", f"The posterior of {model}, in pairs.")
 
 # %% [markdown]
 # ## Figure S7: what the field experiment adds
 
 # %%
 alone = paper.fits(run, ["control"], ["combined"])["combined", "control"].samples
-numbers = densities({"control data": alone, "all training data": posterior.samples[alone.columns]})
+numbers = cm.densities(
+    {"control data": alone, "all training data": posterior.samples[alone.columns]}
+)
 figure, axes = panels(1, 3)
 plot.marginals(numbers, axes)
-caption = "The shared parameters, from the control cells alone and from all the training data."
+caption = f"v, ΔW and D, from the control cells alone and from {model} on all the training data."
 run.save_figure(figure, "fig_s7", numbers, caption, paper.DATA_NAME)
 
 # %% [markdown]
 # ## What it means
 #
-# The best models all have $\gamma_4$, and adding other effects to it gains
-# nothing. The field steers these cells by turning them. The
-# [next notebook](07_field_validation.ipynb) tests that on data which the fit has not seen.
+# The best models all have $\gamma_4$: the field steers these cells by turning them. Whether it acts
+# alone is a finer question. The verdict under Figure 3 says whether this run can tell {4} from its
+# nearest rival, and notebook 8 asks again with far smaller errors. The
+# [next notebook](07_field_validation.ipynb) tests {4} on data that the fit has not seen.
 
 # %% [markdown]
 # Previous: [Does the control model predict new cells?](05_control_validation.ipynb)

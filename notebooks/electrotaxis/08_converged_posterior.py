@@ -27,19 +27,24 @@ effort = None  # scales the simulations behind the checks
 import numpy as np
 import pandas as pd
 
-from cellmotility.models.electrotaxis import MODELS, Parameters, Ranking
+import cellmotility as cm
+from cellmotility.models.electrotaxis import (
+    MODELS,
+    Parameters,
+    Ranking,
+    ridge_position,
+    with_scaled,
+)
 from cellmotility.models.electrotaxis.diagnostics import (
-    chain_drift,
+    follow_chains,
     likelihood_noise,
     ridge_profile,
 )
-from cellmotility.models.electrotaxis.natural import ridge_position, with_scaled
+from cellmotility.models.electrotaxis.prediction import displacement_gap
 from cellmotility.plots import posteriors as plot
 from cellmotility.plots.style import panels, wrapped
 from cellmotility.reproduce import electrotaxis as paper
 from cellmotility.reproduce.run import Run
-from cellmotility.results import stack
-from cellmotility.statistics.density import densities
 
 settings = {"particles": particles, "simulations": simulations, "final_steps": final_steps}
 settings |= {"tolerance": tolerance, "effort": effort}
@@ -57,11 +62,12 @@ run
 # %%
 repeats = max(50, round(500 * run["effort"]))
 median = Parameters(**noisy.samples.median())
-values = run.cached(likelihood_noise, study, median, [500, 2000, 8000, 32000], repeats, seed)
-numbers = densities({f"n = {n}": values[n].to_frame("log synthetic likelihood") for n in values})
+sizes = [500, 2000, 8000, 32000]
+values = run.cached(likelihood_noise, study, median, sizes, repeats, seed)
+numbers = cm.densities({f"n = {n}": values[n].to_frame("log synthetic likelihood") for n in values})
 figure, axes = panels(size=(5.5, 2.8))
 plot.marginals(numbers, axes)
-caption = "The log synthetic likelihood at one point, for four numbers of simulated cells."
+caption = f"The log synthetic likelihood at one point, evaluated {repeats} times for each n."
 run.save_figure(figure, "likelihood_noise", numbers, caption, paper.DATA_NAME)
 values.agg(["mean", "std"]).rename_axis(columns="n").round(1)
 
@@ -78,8 +84,8 @@ values.agg(["mean", "std"]).rename_axis(columns="n").round(1)
 # 2. measures the emulator's error against the simulator, at draws from that posterior;
 # 3. narrows the emulator's range, but only as far as that error justifies.
 #
-# It stops when the `error` at the posterior is within its tolerance, the `doubt` about the rest of
-# the range is small, and the posterior is `clear` of the range's edges.
+# It stops when the `error` at the posterior is within its tolerance, the `worst_error` anywhere in
+# the range is moderate, and the posterior lies well inside that range (`inside_box`).
 
 # %%
 fitted = paper.fits(run, MODELS, ["combined"], "converged")
@@ -99,7 +105,7 @@ converged.rounds.rename_axis("stage").round(2)
 # S6.
 
 # %%
-numbers = densities({"Algorithm 1": with_scaled(noisy.samples), "converged": converged.samples})
+numbers = cm.densities({"Algorithm 1": with_scaled(noisy.samples), "converged": converged.samples})
 figure, axes = wrapped(7, 4, (2.7, 2.3))
 plot.marginals(numbers, axes)
 caption = "Model {4} by Algorithm 1, and with the likelihood's noise removed."
@@ -115,31 +121,48 @@ rows.pivot_table("mean", ["model", "data"], "parameter", sort=False).round(4)
 # ## Two checks that use no emulator
 #
 # First, start chains in the converged posterior and move them as Algorithm 1 does. A correct move
-# would leave their mean where it is. Second, walk along the ridge: fix $b$, find the best $V$,
-# $\tau$ and $g$, and evaluate the likelihood there with many simulated cells.
+# would leave their mean where it is. As a control, the last set of chains makes the same move with
+# the noise taken away: its simulations use the same random numbers at every step.
+#
+# Second, walk along the ridge: fix $b$, find the best $V$, $\tau$ and $g$, and evaluate the
+# likelihood there with many simulated cells.
 
 # %%
-steps, cells = max(30, round(300 * run["effort"])), max(4000, round(30_000 * run["effort"]))
-drift = pd.concat(
-    run.cached(chain_drift, study, converged, n, 64, steps, seed) for n in (500, 2000, 8000)
+chain_count = 64
+steps = max(30, round(300 * run["effort"]))
+sizes = [500, 2000, 8000]
+tables = [run.cached(follow_chains, study, converged, n, chain_count, steps, seed) for n in sizes]
+control = run.cached(
+    follow_chains, study, converged, max(sizes), chain_count, steps, seed, noisy=False
 )
+chains = pd.concat([*tables, control])
+
+cells = max(4000, round(30_000 * run["effort"]))
 b_values = np.arange(0.2, 0.75, 0.07).round(2)
 ridge = run.cached(ridge_profile, study, converged, b_values, cells, seed)
 
 figure, axes = panels(1, 2, (4.2, 3.1))
-plot.drift(drift, axes[0]).set_title("(a) the bias shrinks as n grows")
+cm.plots.chain_means(chains, axes[0]).set_title("chains started in the converged posterior")
 b_ranges = {
     name: ridge_position(each.samples.delta_w).quantile([0.05, 0.95])
     for name, each in {"Algorithm 1": noisy, "converged": converged}.items()
 }
-plot.ridge(ridge, b_ranges, axes[1]).set_title("(b) the likelihood along the ridge")
-numbers = stack("panel", {"a": drift, "b": ridge})
-caption = "Chains that start in the converged posterior (a), and the profile likelihood of b (b)."
+plot.ridge(ridge, b_ranges, axes[1]).set_title("the likelihood along the ridge")
+numbers = cm.stack("panel", {"a": chains, "b": ridge})
+caption = (
+    f"The mean v of {chain_count} chains that start in the converged posterior, with a noisy and "
+    "with a noise-free likelihood (a), and the profile likelihood of b (b)."
+)
 run.save_figure(figure, "noise_bias", numbers, caption, paper.DATA_NAME)
+ends = chains[chains.step.isin([0, steps])]
+ends.pivot(index=["likelihood", "simulations"], columns="step", values=["mean", "sem"]).round(3)
 
 # %% [markdown]
+# Compare each noisy set of chains with the control. With a larger $n$ they leave more slowly, but
+# they have not come to rest, so the panel does not show where they would end.
+#
 # The likelihood rises along the ridge towards small $b$, by about as much as its own noise at
-# $n = 500$. Algorithm 1 barely feels that slope, and drifts towards large $b$, where the prior has
+# $n = 500$. Algorithm 1 barely feels that slope, and wanders towards large $b$, where the prior has
 # more room. The converged posterior climbs until it meets the prior's bound on $D$.
 #
 # ## The 16 models again
@@ -148,13 +171,31 @@ run.save_figure(figure, "noise_bias", numbers, caption, paper.DATA_NAME)
 run.add_rows(paper.evidence_rows(fitted), "electrotaxis/evidence")
 ranking = Ranking.of(fitted.values())
 figure, (ax,) = panels(size=(5, 3.8))
-plot.ranking(ranking.to_frame(), ax, highlight="g4")
-caption = "The 16 models ranked by their converged evidence."
+ranking.plot(ax, highlight="g4")
+caption = f"The {len(fitted)} models ranked by their converged evidence."
 run.save_figure(figure, "converged_evidence", ranking.to_frame(), caption, paper.DATA_NAME)
 ranking
 
 # %%
 ranking.mechanisms().round(3).to_frame()
+
+# %%
+ranking.lead("g4")
+
+# %% [markdown]
+# ## The held-out reversal again
+#
+# In [notebook 7](07_field_validation.ipynb), Algorithm 1's posterior predicted how far the cells go
+# along $x$ after the field reverses. Does the converged posterior predict it any better?
+
+# %%
+held_out = paper.study(run, assays=("held out",))
+gaps = {}
+for name, posterior in {"Algorithm 1": noisy, "converged": converged}.items():
+    gaps[name] = displacement_gap(posterior.samples, held_out, seed)
+    print(f"{name}: {gaps[name].sentence}")
+caption = "The held-out mean displacement after the reversal, less what each posterior predicts."
+table = run.save_table(cm.stack("posterior", gaps), "held_out_gap", caption, paper.DATA_NAME)
 
 # %% [markdown]
 # ## What it means
@@ -163,10 +204,13 @@ ranking.mechanisms().round(3).to_frame()
 # effect adds to it. The lead of {4} over the larger models is smaller, and is mostly the price of
 # their wide priors: it says that the other effects are small, not that they are zero.
 #
-# **Its predictions stand.** They rest on $V$, $\tau$ and $g$, on which the two posteriors overlap.
+# **Its prediction of the reversal has the right direction, but falls short.** The measured cells go
+# further after the reversal than either posterior predicts, as the last cell shows. Removing the
+# noise does not close that gap, so the fault lies with the model or its summaries, and not with the
+# sampler.
 #
-# **Its values of $v$, $\Delta W$, $D$ and $\gamma_4$ do not**, nor the times to polarise that
-# follow from them. They mark where the noise left the sampler on the ridge. The converged values
+# **Its values of $v$, $\Delta W$, $D$ and $\gamma_4$ do not stand**, nor the times to polarise
+# that follow. They mark where the noise left the sampler on the ridge. The converged values
 # are no measurement either, since they lean on the prior's bound on $D$. What these data determine
 # is $V$, $\tau$ and $g$, and that the well is shallow.
 

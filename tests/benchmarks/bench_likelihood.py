@@ -15,7 +15,7 @@ from harness import Row, cores, in_turns, race, seconds
 from numba import njit
 from scipy.integrate import quad
 
-from cellmotility.inference.synthetic import Sample, synthetic_log_likelihood
+from cellmotility.inference.synthetic import SampleMoments, synthetic_log_likelihood
 from cellmotility.models.electrotaxis import (
     Likelihood,
     Parameters,
@@ -32,7 +32,7 @@ from electrotaxis_validation import simulated_study
 THETA = Parameters(1.113, 0.0202, 0.0695, gamma4=0.598)
 STUDY = simulated_study(THETA, 0, convention="computed")
 FIELDS, WINDOWS = [np.zeros(60), 1.0 * (np.arange(36) >= 12)], [[(0, 60)], [(0, 12), (12, 36)]]
-SAMPLES = [assay.sample for assay in STUDY.assays]
+SAMPLES = [assay.observed for assay in STUDY.assays]
 
 
 def summaries(xp, steps, windows):
@@ -94,7 +94,9 @@ def euler_steps(v, delta_w, D, gamma4, field, rng):
 def euler_likelihood(rng, *theta):
     total = 0
     for field, windows, sample in zip(FIELDS, WINDOWS, SAMPLES, strict=True):
-        _, mean, covariance = Sample.of(summaries(np, euler_steps(*theta, field, rng), windows))
+        _, mean, covariance = SampleMoments.of(
+            summaries(np, euler_steps(*theta, field, rng), windows)
+        )
         total += synthetic_log_likelihood(sample, mean[None], covariance[None])[0]
     return total
 

@@ -10,8 +10,7 @@ import pandas as pd
 from elfi.methods.mcmc import eff_sample_size
 from scipy import stats
 
-from cellmotility.models.electrotaxis import Likelihood, corneal_study
-from cellmotility.models.electrotaxis.natural import with_scaled
+from cellmotility.models.electrotaxis import Likelihood, corneal_study, with_scaled
 
 BOUNDS = {"v": 5, "delta_w": 5, "D": 0.5, "gamma4": 2}
 # The chain sticks unless the log likelihood's noise is near 1, which takes this many cells.

@@ -4,11 +4,15 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from cellmotility.inference import emulator
-from cellmotility.inference.converged import Accuracy, ConvergenceError, converge
-from cellmotility.inference.emulated import Emulated, jackknife, simulate
+from cellmotility.inference.emulator.converged import Accuracy, ConvergenceError, converge
+from cellmotility.inference.emulator.likelihood import (
+    EmulatedLikelihood,
+    jackknife,
+    simulate_gaussians,
+)
+from cellmotility.inference.emulator.polynomial import Polynomial, design_points
 from cellmotility.inference.prior import Box
-from cellmotility.inference.synthetic import Sample
+from cellmotility.inference.synthetic import SampleMoments
 
 
 class Toy:
@@ -19,10 +23,8 @@ class Toy:
 
     def __init__(self, f, a, count):
         self.f = f
-        self.observed = 1.5 * np.random.default_rng(1).normal(
-            [3, f(a)], [1, np.exp(a / 2)], (count, 2)
-        )
-        self.samples = [Sample.of(self.observed)]
+        self.data = 1.5 * np.random.default_rng(1).normal([3, f(a)], [1, np.exp(a / 2)], (count, 2))
+        self.observed = [SampleMoments.of(self.data)]
 
     def moments(self, shapes, seeds, count, refine):
         means, covariances = [], []
@@ -39,7 +41,7 @@ class Toy:
         log = sum(
             stats.norm.logpdf(x, 3 * np.exp(s), np.exp(s))
             + stats.norm.logpdf(y, self.f(a) * np.exp(s), np.exp(s + a / 2))
-            for x, y in self.observed
+            for x, y in self.data
         )
         cdf = special.softmax(log).sum(axis=1).cumsum()
         log_evidence = special.logsumexp(log) + np.log(0.6 / 299 * 4 / 1999 / 24)
@@ -79,7 +81,9 @@ def test_an_emulator_knows_how_many_simulations_it_took():
             return super().moments(shapes, seeds, count, refine)
 
     toy, box = Counting(np.sqrt, a=1, count=5), Box(np.array([0, 0.5]), np.array([1, 2.0]))
-    assert Emulated.fit(toy, box, 1000, 1, np.random.default_rng(0)).simulations == toy.spent
+    assert (
+        EmulatedLikelihood.fit(toy, box, 1000, 1, np.random.default_rng(0)).simulations == toy.spent
+    )
 
 
 def test_the_emulator_keeps_real_terms_and_drops_noise():
@@ -88,10 +92,8 @@ def test_the_emulator_keeps_real_terms_and_drops_noise():
     def truth(x):
         return np.outer(x[:, 0] ** 3 + x[:, 1] * x[:, 2], np.arange(1, 13))
 
-    points, fresh = emulator.design(box, rng), box.draw(500, rng)
-    fitted = emulator.Emulator.fit(
-        box, points, truth(points) + rng.normal(0, 0.1, (len(points), 12))
-    )
+    points, fresh = design_points(box, rng), box.draw(500, rng)
+    fitted = Polynomial.fit(box, points, truth(points) + rng.normal(0, 0.1, (len(points), 12)))
     assert len(fitted.powers) <= 10
     assert np.std(fitted(fresh) - truth(fresh)) < 2 * 0.1 * np.sqrt(10 / len(points))
 
@@ -106,13 +108,13 @@ class BiasedWhenCoarse(Toy):
 
 def test_the_evidence_is_corrected_by_the_finer_simulator():
     toy = BiasedWhenCoarse(np.sqrt, a=1, count=400)
-    toy.observed[:, 0] = 4.5 + 1.4 * (toy.observed[:, 0] - 4.5)  # a misfit makes the 2% count
-    toy.samples = [Sample.of(toy.observed)]
+    toy.data[:, 0] = 4.5 + 1.4 * (toy.data[:, 0] - 4.5)  # a misfit makes the 2% count
+    toy.observed = [SampleMoments.of(toy.data)]
     result = converge(toy, Accuracy(evidence_error=0.05), np.random.default_rng(0))
     assert abs(result.log_evidence - toy.exact()[1]) < 4 * result.standard_error + 0.3**2
 
 
 def test_few_simulations_give_an_unbiased_log_variance():
     toy, shapes = Toy(np.sqrt, a=1, count=5), np.ones((20_000, 1))
-    rows = jackknife(simulate(toy, shapes, np.arange(20_000, dtype=np.uint64), 256, 1))
+    rows = jackknife(simulate_gaussians(toy, shapes, np.arange(20_000, dtype=np.uint64), 256, 1))
     assert abs(rows[:, 3].mean() - 1) < 4 * rows[:, 3].std() / np.sqrt(len(rows))

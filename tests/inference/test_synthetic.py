@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from cellmotility.inference.synthetic import (
-    Sample,
-    gaussians,
+    SampleMoments,
+    encode_gaussians,
     log_likelihood,
     synthetic_log_likelihood,
 )
@@ -23,17 +23,17 @@ def test_equal_to_scipy_at_any_scale(dims, count, log_scale, seed):
     expected = (
         stats.multivariate_normal(scale * mean, scale**2 * root @ root.T).logpdf(observed).sum()
     )
-    rows = gaussians(mean[None], (root @ root.T)[None])
-    assert log_likelihood(Sample.of(observed), rows, np.array([log_scale]))[0] == pytest.approx(
-        expected
-    )
+    rows = encode_gaussians(mean[None], (root @ root.T)[None])
+    assert log_likelihood(SampleMoments.of(observed), rows, np.array([log_scale]))[
+        0
+    ] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
     "covariance", [np.zeros((2, 2)), np.ones((2, 2)), [[1, 2], [2, 1]], np.full((2, 2), np.nan)]
 )
 def test_a_singular_covariance_gives_minus_infinity(covariance):
-    sample = Sample.of(np.eye(2))
+    sample = SampleMoments.of(np.eye(2))
     assert (
         synthetic_log_likelihood(sample, np.zeros((1, 2)), np.array([covariance], float))[0]
         == -np.inf

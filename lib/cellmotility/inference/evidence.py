@@ -7,36 +7,60 @@ from scipy.special import logsumexp
 from cellmotility.inference.moves import Target, square_root
 from cellmotility.inference.smc import effective_size
 
+BATCHES = 10  # the draws are split into this many, whose scatter gives the standard error
+DRAWS_AT_ONCE = 250  # so that memory does not grow as draws × centres
+
 
 def importance_sample(
     target: Target, centres: np.ndarray, draws: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Points, and their log weights: log (prior × likelihood / proposal).
+    """Draw points, and return them with their log weights, log (prior × likelihood / proposal).
 
     The proposal is a mixture of Gaussians on the `centres`, each with the centres' covariance.
     """
     count, d = centres.shape
     root = square_root(np.atleast_2d(np.cov(centres.T)))
-    points = centres[rng.integers(count, size=draws)] + rng.standard_normal((draws, d)) @ root.T
-    unroot = np.linalg.inv(root)
-    kernels = [  # in slices, so that memory does not go as draws × centres
-        np.exp(-0.5 * cdist(some @ unroot.T, centres @ unroot.T, "sqeuclidean")).mean(axis=1)
-        for some in np.array_split(points, max(1, draws // 250))
-    ]
-    log_proposal = np.log(np.concatenate(kernels) / np.diag(root).prod() / (2 * np.pi) ** (d / 2))
+    chosen = centres[rng.integers(count, size=draws)]
+    points = chosen + rng.standard_normal((draws, d)) @ root.T
+
+    whiten = np.linalg.inv(root)
+    mixture = []
+    for part in np.array_split(points, max(1, draws // DRAWS_AT_ONCE)):
+        squared_distances = cdist(part @ whiten.T, centres @ whiten.T, "sqeuclidean")
+        mixture.append(np.exp(-0.5 * squared_distances).mean(axis=1))
+    proposal = np.concatenate(mixture) / np.diag(root).prod() / (2 * np.pi) ** (d / 2)
+
     log_prior, log_likelihood = target.evaluate(points, rng)
-    return points, log_prior + log_likelihood - log_proposal
+    return points, log_prior + log_likelihood - np.log(proposal)
+
+
+def batch_estimates(log_weights: np.ndarray) -> np.ndarray:
+    """Return log Z as each of the `BATCHES` successive batches of draws estimates it."""
+    return np.array([_log_mean(batch) for batch in np.array_split(log_weights, BATCHES)])
 
 
 def log_mean_weight(log_weights: np.ndarray) -> tuple[float, float]:
-    """log Z and its standard error: ten batches' sd, over the root of their effective count.
+    """Return log Z and its standard error: the batches' sd over the root of their effective number.
 
-    With a noisy likelihood one lucky draw carries the estimate, and that count falls to one.
+    With a noisy likelihood one lucky batch carries the estimate, and that number falls to one.
     """
-    batches = np.array(
-        [logsumexp(some) - np.log(len(some)) for some in np.array_split(log_weights, 10)]
-    )
-    estimate = logsumexp(log_weights) - np.log(len(log_weights))
+    estimate = _log_mean(log_weights)
+    batches = batch_estimates(log_weights)
     if not np.isfinite(batches).all():
-        return float(estimate), np.inf
-    return float(estimate), float(batches.std(ddof=1) / np.sqrt(effective_size(batches)))
+        return estimate, np.inf
+    return estimate, float(batches.std(ddof=1) / np.sqrt(effective_size(batches)))
+
+
+def paired_error(first: np.ndarray, second: np.ndarray) -> float:
+    """Return the standard error of a difference in log Z, from two models' `batch_estimates`.
+
+    Batch k of both models used the same simulated cells, so the noise that they share cancels.
+    """
+    if not np.isfinite([first, second]).all():
+        return np.inf
+    effective_batches = min(effective_size(first), effective_size(second))
+    return float(np.std(first - second, ddof=1) / np.sqrt(effective_batches))
+
+
+def _log_mean(log_values: np.ndarray) -> float:
+    return float(logsumexp(log_values) - np.log(len(log_values)))

@@ -10,6 +10,14 @@ import numpy as np
 
 from cellmotility.inference.prior import Prior
 
+# These are added to a covariance's diagonal, so that it stays positive definite.
+RELATIVE_JITTER = 1e-10
+ABSOLUTE_JITTER = 1e-30
+
+JUMP_DEGREES_OF_FREEDOM = 5  # tails heavier than the cloud's, so that jumps reach all of it
+OPTIMAL_STEP = 2.4  # over √d, the best step for a Gaussian target, in standard deviations
+MIXING_SWEEPS = 2  # how many jumps, and how many steps, `mixing_moves` makes
+
 LogLikelihood = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 """The log likelihood of each row of points. A noisy one takes its randomness from the generator."""
 
@@ -27,13 +35,49 @@ class Particles:
 
 @dataclass(frozen=True)
 class Target:
+    """The posterior that is to be sampled, as a prior and a log likelihood.
+
+    Parameters
+    ----------
+    prior : Box, or any object with its methods `draw` and `log_density`
+        The prior.
+    log_likelihood : callable
+        `log_likelihood(points, rng)` returns one value for each row of `points`. It is only
+        called inside the prior. If it is noisy, it must take its randomness from `rng`.
+
+    Examples
+    --------
+    >>> from cellmotility.inference import Box
+    >>> one_head = Target(Box(np.zeros(1), np.ones(1)), lambda points, rng: np.log(points[:, 0]))
+    """
+
     prior: Prior
     log_likelihood: LogLikelihood
 
     def evaluate(
         self, points: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The log prior and log likelihood. The latter is −inf outside the prior, and for NaN."""
+        """Evaluate the prior and the likelihood.
+
+        Parameters
+        ----------
+        points : numpy.ndarray
+            One row per point.
+        rng : numpy.random.Generator
+            The source of a noisy likelihood's randomness.
+
+        Returns
+        -------
+        log_prior, log_likelihood : numpy.ndarray
+            The log likelihood is −inf outside the prior, and wherever it would be NaN.
+
+        Examples
+        --------
+        >>> from cellmotility.inference import Box
+        >>> target = Target(Box(np.zeros(1), np.ones(1)), lambda points, rng: -points[:, 0])
+        >>> target.evaluate(np.array([[0.5], [2.0]]), np.random.default_rng(0))[1]
+        array([-0.5, -inf])
+        """
         log_prior = self.prior.log_density(points)
         inside = np.isfinite(log_prior)
         values = np.full(len(points), -np.inf)
@@ -46,8 +90,9 @@ Move = Callable[[Particles, Target, np.random.Generator], tuple[Particles, float
 
 
 def square_root(covariance: np.ndarray) -> np.ndarray:
-    """A Cholesky factor, which exists even when the particles have collapsed onto a few points."""
-    return np.linalg.cholesky(covariance + np.diag(1e-10 * np.diag(covariance) + 1e-30))
+    """Return a Cholesky factor, even when the particles have collapsed onto a few points."""
+    jitter = RELATIVE_JITTER * np.diag(covariance) + ABSOLUTE_JITTER
+    return np.linalg.cholesky(covariance + np.diag(jitter))
 
 
 def metropolis(
@@ -57,57 +102,71 @@ def metropolis(
     target: Target,
     rng: np.random.Generator,
 ) -> tuple[Particles, float]:
-    """Line 14 of Algorithm 1. `log_asymmetry` is log K(θ | θ*) − log K(θ* | θ)."""
-    log_prior, proposed = target.evaluate(proposals, rng)
+    """Accept or reject each proposal, as in line 14 of Algorithm 1.
+
+    For proposals θ* from a kernel K, `log_asymmetry` is log K(θ | θ*) − log K(θ* | θ).
+    """
+    log_prior, log_likelihoods = target.evaluate(proposals, rng)
     with np.errstate(invalid="ignore"):  # −inf against −inf is NaN, which rejects
-        log_ratio = particles.temperature * (proposed - particles.log_likelihoods)
+        log_ratio = particles.temperature * (log_likelihoods - particles.log_likelihoods)
     log_ratio += log_prior - target.prior.log_density(particles.points) + log_asymmetry
-    accept = -rng.exponential(size=len(proposals)) < log_ratio
+    log_uniform = -rng.exponential(size=len(proposals))
+    accept = log_uniform < log_ratio
     moved = replace(
         particles,
         points=np.where(accept[:, None], proposals, particles.points),
-        log_likelihoods=np.where(accept, proposed, particles.log_likelihoods),
+        log_likelihoods=np.where(accept, log_likelihoods, particles.log_likelihoods),
     )
     return moved, float(accept.mean())
+
+
+def random_walk(
+    particles: Particles, target: Target, rng: np.random.Generator
+) -> tuple[Particles, float]:
+    """Make one Metropolis step, with a Gaussian proposal of the particles' covariance."""
+    steps = rng.standard_normal(particles.points.shape) @ square_root(particles.covariance).T
+    return metropolis(particles, particles.points + steps, 0.0, target, rng)
 
 
 def resimulating_walk(
     particles: Particles, target: Target, rng: np.random.Generator
 ) -> tuple[Particles, float]:
-    """Lines 13 and 14 of Algorithm 1: one Gaussian step, with both likelihoods computed afresh.
+    """Evaluate the current likelihoods afresh, then step: lines 13 and 14 of Algorithm 1.
 
     With a noisy likelihood this is "Monte Carlo within Metropolis", which shifts the target.
     """
     _, fresh = target.evaluate(particles.points, rng)
-    steps = rng.standard_normal(particles.points.shape) @ square_root(particles.covariance).T
-    current = replace(particles, log_likelihoods=fresh)
-    return metropolis(current, particles.points + steps, 0.0, target, rng)
+    return random_walk(replace(particles, log_likelihoods=fresh), target, rng)
 
 
 def mixing_moves(
     particles: Particles, target: Target, rng: np.random.Generator
 ) -> tuple[Particles, float]:
-    """For an exact likelihood: jumps to anywhere in the cloud, between steps of every size.
+    """Alternate long jumps with steps of many sizes. The likelihood must be free of noise.
 
-    The jumps come from a Student t law with the cloud's shape, and cross between modes. The steps
-    follow curved ridges, which are far thinner than the cloud.
+    The jumps come from a Student t distribution with the shape of the cloud of particles, and cross
+    between modes. The steps follow curved ridges, which are far thinner than the cloud.
     """
     count, d = particles.points.shape
-    freedom, root = 5, square_root(particles.covariance)
-    centre, unroot = particles.points.mean(axis=0), np.linalg.inv(root)
+    nu = JUMP_DEGREES_OF_FREEDOM
+    centre = particles.points.mean(axis=0)
+    root = square_root(particles.covariance)
+    whiten = np.linalg.inv(root)
 
     def log_student(points: np.ndarray) -> np.ndarray:
-        distance = (((points - centre) @ unroot.T) ** 2).sum(axis=1)
-        return -(freedom + d) / 2 * np.log1p(distance / freedom)
+        squared_distance = (((points - centre) @ whiten.T) ** 2).sum(axis=1)
+        return -(nu + d) / 2 * np.log1p(squared_distance / nu)
 
     rates = []
-    for _ in range(2):
-        spread = np.sqrt(freedom / rng.chisquare(freedom, (count, 1)))
+    for _ in range(MIXING_SWEEPS):
+        spread = np.sqrt(nu / rng.chisquare(nu, (count, 1)))
         jumps = centre + spread * rng.standard_normal((count, d)) @ root.T
-        asymmetry = log_student(particles.points) - log_student(jumps)
-        particles, jumped = metropolis(particles, jumps, asymmetry, target, rng)
-        size = 2.4 / np.sqrt(d) * 10 ** -rng.random((count, 1))
+        log_asymmetry = log_student(particles.points) - log_student(jumps)
+        particles, jump_rate = metropolis(particles, jumps, log_asymmetry, target, rng)
+
+        shortening = 10 ** -rng.random((count, 1))  # between a tenth and one
+        size = OPTIMAL_STEP / np.sqrt(d) * shortening
         steps = size * rng.standard_normal((count, d)) @ root.T
-        particles, stepped = metropolis(particles, particles.points + steps, 0.0, target, rng)
-        rates += [jumped, stepped]
+        particles, step_rate = metropolis(particles, particles.points + steps, 0.0, target, rng)
+        rates += [jump_rate, step_rate]
     return particles, float(np.mean(rates))

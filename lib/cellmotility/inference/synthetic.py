@@ -1,7 +1,8 @@
-"""The synthetic likelihood (Eqs. S6, S7): the data's summaries, under a Gaussian fitted to
-simulated ones.
+"""The synthetic likelihood of Eqs. S6 and S7.
 
-A Gaussian is held as one row of free numbers: its mean μ, and the factors of T Σ Tᵀ = diag(e^λ),
+It is the density of the observed summaries under a Gaussian that is fitted to simulated ones.
+
+A Gaussian is encoded as one row of free numbers: its mean μ, and the factors of T Σ Tᵀ = diag(e^λ),
 where T is unit lower triangular. Row j of T regresses summary j on those before it, and λ_j is the
 log variance that is left. Any row of numbers is a valid Gaussian, so rows can be interpolated.
 """
@@ -13,11 +14,11 @@ import numpy as np
 from numba import njit
 
 SINGULAR = 1e-12
-"""A summary whose variance the others explain to this fraction makes a covariance singular."""
+"""A covariance is singular if the other summaries explain all but this share of one's variance."""
 
 
-class Sample(NamedTuple):
-    """All that a Gaussian likelihood needs of independent observations."""
+class SampleMoments(NamedTuple):
+    """All that a Gaussian likelihood needs to know of independent observations."""
 
     size: float
     mean: np.ndarray
@@ -25,22 +26,23 @@ class Sample(NamedTuple):
 
     @classmethod
     def of(cls, summaries: np.ndarray) -> Self:
+        """Take the moments of an array that has one row per observation."""
         mean = summaries.mean(axis=0)
-        return cls(
-            float(len(summaries)), mean, (summaries - mean).T @ (summaries - mean) / len(summaries)
-        )
+        covariance = (summaries - mean).T @ (summaries - mean) / len(summaries)
+        return cls(float(len(summaries)), mean, covariance)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def gaussians(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
-    """A row (μ, λ, T below the diagonal) for each mean and covariance. Singular ones hold NaN."""
+def encode_gaussians(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    """Return a row (μ, λ, T below its diagonal) for each Gaussian. A singular one holds NaN."""
     count, d = means.shape
     rows = np.empty((count, d * (d + 3) // 2))
-    T, left = np.zeros((d, d)), np.empty(d)
+    T = np.zeros((d, d))
+    unexplained = np.empty(d)
     for k in range(count):
         column = 2 * d
         for j in range(d):
-            left[j] = covariances[k, j, j]
+            unexplained[j] = covariances[k, j, j]
             for i in range(j):
                 T[j, i] = 0.0
             T[j, j] = 1.0
@@ -48,11 +50,12 @@ def gaussians(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
                 shared = 0.0
                 for a in range(i + 1):
                     shared += T[i, a] * covariances[k, j, a]
-                left[j] -= shared * shared / left[i]
+                unexplained[j] -= shared * shared / unexplained[i]
                 for a in range(i + 1):
-                    T[j, a] -= shared / left[i] * T[i, a]
-            regular = left[j] > SINGULAR * covariances[k, j, j]
-            rows[k, j], rows[k, d + j] = means[k, j], math.log(left[j]) if regular else np.nan
+                    T[j, a] -= shared / unexplained[i] * T[i, a]
+            regular = unexplained[j] > SINGULAR * covariances[k, j, j]
+            rows[k, j] = means[k, j]
+            rows[k, d + j] = math.log(unexplained[j]) if regular else np.nan
             for i in range(j):
                 rows[k, column] = T[j, i]
                 column += 1
@@ -60,32 +63,43 @@ def gaussians(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def log_likelihood(sample: Sample, rows: np.ndarray, log_scales: np.ndarray) -> np.ndarray:
-    """Σᵢ log N(yᵢ | sμ, s²Σ) for each row of `gaussians` and its s: −inf if Σ is singular."""
-    d = len(sample.mean)
-    totals, t = np.empty(len(rows)), np.empty(d)
+def log_likelihood(observed: SampleMoments, rows: np.ndarray, log_scales: np.ndarray) -> np.ndarray:
+    """Return Σᵢ log N(yᵢ | sμ, s²Σ) for each encoded Gaussian and its scale s.
+
+    It is −inf where Σ is singular.
+    """
+    d = len(observed.mean)
+    totals = np.empty(len(rows))
+    t = np.empty(d)  # row j of T
     for k in range(len(rows)):
-        shrink, column = math.exp(-log_scales[k]), 2 * d
+        inverse_scale = math.exp(-log_scales[k])
+        column = 2 * d
         total = d * (math.log(2 * math.pi) + 2 * log_scales[k])
         for j in range(d):
             for i in range(j):
                 t[i] = rows[k, column + i]
-            t[j], column = 1.0, column + j
-            offset = spread = 0.0
+            t[j] = 1.0
+            column += j
+
+            # The mean and the variance of residual j over the observations.
+            mean = 0.0
+            variance = 0.0
             for a in range(j + 1):
-                offset += t[a] * (shrink * sample.mean[a] - rows[k, a])
-                cross = 0.5 * t[a] * sample.covariance[a, a]
+                mean += t[a] * (inverse_scale * observed.mean[a] - rows[k, a])
+                cross = 0.5 * t[a] * observed.covariance[a, a]
                 for b in range(a):
-                    cross += t[b] * sample.covariance[a, b]
-                spread += 2 * t[a] * cross
-            total += rows[k, d + j] + (offset**2 + shrink**2 * spread) * math.exp(-rows[k, d + j])
-        totals[k] = -0.5 * sample.size * total if math.isfinite(total) else -np.inf
+                    cross += t[b] * observed.covariance[a, b]
+                variance += 2 * t[a] * cross
+            mean_square = mean**2 + inverse_scale**2 * variance
+            log_variance = rows[k, d + j]
+            total += log_variance + mean_square * math.exp(-log_variance)
+        totals[k] = -0.5 * observed.size * total if math.isfinite(total) else -np.inf
     return totals
 
 
 @njit(cache=True, nogil=True)
 def synthetic_log_likelihood(
-    sample: Sample, means: np.ndarray, covariances: np.ndarray
+    observed: SampleMoments, means: np.ndarray, covariances: np.ndarray
 ) -> np.ndarray:
-    """Eq. S7a, in logarithms, for each simulated mean and covariance."""
-    return log_likelihood(sample, gaussians(means, covariances), np.zeros(len(means)))
+    """Return the log of Eq. S7a, for each simulated mean and covariance."""
+    return log_likelihood(observed, encode_gaussians(means, covariances), np.zeros(len(means)))

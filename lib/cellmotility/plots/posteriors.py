@@ -17,7 +17,7 @@ from cellmotility.statistics.density import densities
 
 if TYPE_CHECKING:
     from cellmotility.inference.posterior import Posterior
-    from cellmotility.models.electrotaxis.fitting import Ranking
+    from cellmotility.models.electrotaxis.ranking import Ranking
 
 DENSITY_SIZE = (2.6, 2.2)
 TICK_ROW = 0.07

@@ -7,8 +7,12 @@ import pandas as pd
 
 from cellmotility.inference.posterior import Posterior
 from cellmotility.models.electrotaxis import Field, Parameters, Ranking
-from cellmotility.models.electrotaxis.assessment import REJECT_BELOW, PredictiveCheck, pressing
-from cellmotility.models.electrotaxis.fitting import MECHANISMS
+from cellmotility.models.electrotaxis.assessment import (
+    REJECT_BELOW,
+    PredictiveCheck,
+    gammas_at_bound,
+)
+from cellmotility.models.electrotaxis.model import MECHANISMS
 from cellmotility.models.electrotaxis.recordings import Design, Recording
 from cellmotility.models.electrotaxis.summaries import SUMMARIES
 
@@ -39,13 +43,13 @@ def recording(each: Recording) -> dict[str, str]:
 
 
 def drift(plan: Design) -> str:
-    score = f"{abs(plan.drift_score):.1f} standard errors between cells"
+    score = f"{abs(plan.alignment_score):.1f} standard errors between cells"
     if plan.reversed:
         return (
             f"The cells move against the direction that you gave for the field ({score}). "
             "The models describe motion in that opposite direction, and so do the figures."
         )
-    if plan.drift_score > 3:
+    if plan.alignment_score > 3:
         return f"The cells move along the field ({score})."
     return f"The cells show no clear drift along the field ({score})."
 
@@ -89,7 +93,7 @@ def warnings(plan: Design, ranking: Ranking) -> Iterator[str]:
             f"The fit of {', '.join(ranking.failed)} did not converge. "
             "The ranking and the probabilities leave that out, so they are incomplete."
         )
-    if names := pressing(ranking):
+    if names := gammas_at_bound(ranking):
         yield (
             f"{' and '.join(names)} still press on the prior's bound, so other mechanisms may be "
             "standing in. Check the field's strength, or raise prior_width."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import partial
+from itertools import product
 
 import h5py
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from cellmotility.inference.posterior import Posterior
 from cellmotility.models.electrotaxis import Study, corneal_study, fit
 from cellmotility.models.electrotaxis.corneal import REPLICATES
-from cellmotility.models.electrotaxis.fitting import parameter_names
+from cellmotility.models.electrotaxis.model import parameter_names
 from cellmotility.plots.electrotaxis import steps_by_replicate
 from cellmotility.plots.posteriors import corner
 from cellmotility.plots.style import panels
@@ -19,6 +20,7 @@ from cellmotility.statistics.steps import direction_autocorrelation, step_length
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.datasets import fetch
 
+MAX_LAG = 60  # minutes, as in Figs. S1 and S5
 DATA_NAME = "corneal epithelial cells (Prescott et al. 2021)"
 SETTINGS = {"algorithm1": ("particles", "simulations", "final_steps"), "converged": ("tolerance",)}
 Fits = Mapping[tuple[str, str], Posterior]
@@ -27,35 +29,37 @@ Fits = Mapping[tuple[str, str], Posterior]
 def study(
     run: Run, data: str = "combined", assays: tuple[str, ...] = ("control", "field")
 ) -> Study:
-    """The corneal data, in the conventions in which the published numbers were computed."""
+    """Return the corneal data, in the conventions in which the published numbers were computed."""
     return corneal_study(data, "computed", assays, run.dataset)
 
 
 def fits(
     run: Run, models: Iterable[str], data: Iterable[str] = REPLICATES, method: str = "algorithm1"
 ) -> Fits:
-    """Posteriors by (data, model). Notebooks share them through the cache."""
+    """Fit each model to each data set, or fetch the fit from the cache that notebooks share.
+
+    The posteriors are returned by (data, model).
+    """
     options = {name: run[name] for name in SETTINGS[method]}
-    keys = [(each, model) for each in data for model in models]
-    jobs = [
-        partial(fit, study(run, each), model, method, run.seed, **options) for each, model in keys
-    ]
-    return dict(zip(keys, run.cached.all(jobs, f"fits by {method}"), strict=True))
+    jobs = {}
+    for name, model in product(data, models):
+        jobs[name, model] = partial(fit, study(run, name), model, method, run.seed, **options)
+    posteriors = run.cached.all(list(jobs.values()), f"fits by {method}")
+    return dict(zip(jobs, posteriors, strict=True))
 
 
 def posterior_rows(fitted: Fits) -> pd.DataFrame:
-    """Rows of `posteriors.csv`."""
-    tables = {
-        (posterior.settings["method"], data, model): posterior.to_frame()
-        .set_index("parameter")
-        .loc[parameter_names(model), ["mean", "sd"]]
-        for (data, model), posterior in fitted.items()
-    }
+    """Return the rows of `posteriors.csv`."""
+    tables = {}
+    for (data, model), posterior in fitted.items():
+        table = posterior.to_frame().set_index("parameter")
+        method = posterior.settings["method"]
+        tables[method, data, model] = table.loc[parameter_names(model), ["mean", "sd"]]
     return pd.concat(tables, names=["method", "data", "model"]).reset_index()
 
 
 def evidence_rows(fitted: Fits) -> pd.DataFrame:
-    """Rows of `evidence.csv`."""
+    """Return the rows of `evidence.csv`."""
     rows = [
         (posterior.settings["method"], model, posterior.log_evidence, posterior.standard_error)
         for (_, model), posterior in fitted.items()
@@ -64,7 +68,7 @@ def evidence_rows(fitted: Fits) -> pd.DataFrame:
 
 
 def posterior_quantities(fitted: Fits) -> dict[str, float]:
-    """Means and sds, under their names in `data/published.csv`."""
+    """Return the means and sds, under their names in `data/published.csv`."""
     return {
         f"posterior {statistic} of {row.parameter}, {row.model}, {row.data}": row[statistic]
         for _, row in posterior_rows(fitted).iterrows()
@@ -73,7 +77,7 @@ def posterior_quantities(fitted: Fits) -> dict[str, float]:
 
 
 def table_quantities(table: pd.DataFrame, name: str) -> dict[str, float]:
-    """The entries of Table S1 or S2, under their names in `data/published.csv`."""
+    """Return the entries of Table S1 or S2, under their names in `data/published.csv`."""
     entries = table.set_index("posterior")[["replicate_1", "replicate_2"]].stack()
     return {
         f"{name}, {fitted} posterior on {data}": value for (fitted, data), value in entries.items()
@@ -85,7 +89,7 @@ def save_steps(
 ) -> pd.DataFrame:
     """Figs. S1 and S5, of two sets of tracks. Returns their autocorrelations."""
     lengths = {title: step_length_densities(tracks) for title, tracks in sets.items()}
-    memory = {title: direction_autocorrelation(tracks, 60) for title, tracks in sets.items()}
+    memory = {title: direction_autocorrelation(tracks, MAX_LAG) for title, tracks in sets.items()}
     figure, axes = panels(2, 2, (3.8, 2.7), sharex="row", sharey="row")
     steps_by_replicate(lengths, memory, axes)
     numbers = pd.concat([stack("set", lengths), stack("set", memory)])
@@ -105,7 +109,7 @@ def save_corner(run: Run, posterior: Posterior, name: str, caption: str) -> None
 
 
 def published_samples(model: str) -> pd.DataFrame:
-    """The authors' own posterior samples of `"control"` or `"g4"`, from replicate 1."""
+    """Read the authors' own posterior samples of `"control"` or `"g4"`, from replicate 1."""
     names = parameter_names(model)
     with h5py.File(fetch("corneal_posteriors/replicate_1_post")) as file:
         group = file["L_Ctrl/vEBD" if model == "control" else "L_Joint/vEBDγ4"]

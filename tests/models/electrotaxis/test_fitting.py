@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from cellmotility.inference.converged import ConvergenceError
+from cellmotility.inference import ConvergenceError
 from cellmotility.inference.posterior import Posterior
 from cellmotility.models.electrotaxis import (
     MODELS,
@@ -19,15 +19,15 @@ from cellmotility.models.electrotaxis import (
     compare_models,
     corneal_study,
     fit,
-    fitting,
 )
-from cellmotility.models.electrotaxis.fitting import model_prior, parameter_names
-from cellmotility.models.electrotaxis.natural import (
-    NaturalProblem,
+from cellmotility.models.electrotaxis.coordinates import RescaledProblem
+from cellmotility.models.electrotaxis.fitting import model_prior
+from cellmotility.models.electrotaxis.identifiability import (
     from_scaled,
     how_determined,
     with_scaled,
 )
+from cellmotility.models.electrotaxis.model import parameter_names
 from cellmotility.parallel import run_jobs
 from electrotaxis_validation import calibrate, importance_check, simulated_study
 
@@ -46,10 +46,10 @@ def test_there_are_16_models_named_for_their_gammas():
     assert parameter_names("control") == parameter_names("none") == ["v", "delta_w", "D"]
 
 
-def test_the_prior_in_natural_coordinates_is_the_uniform_prior(study):
+def test_the_prior_in_rescaled_coordinates_is_the_uniform_prior(study):
     columns, prior = model_prior(study, "g1234")
     problem, parameters = (
-        NaturalProblem(study, columns, prior),
+        RescaledProblem(study, columns, prior),
         prior.draw(5, np.random.default_rng(0)),
     )
     points = problem.coordinates(parameters)
@@ -74,7 +74,7 @@ def test_status_tells_the_data_from_the_prior():
         {"D": D, "v": 0.3 / D, "gamma1": rng.exponential(0.01, 2000), "V": rng.normal(2, 0.1, 2000)}
     )
     status = how_determined(samples, pd.Series({"v": 5, "D": 0.5, "gamma1": 2}))
-    assert status["D"] == status["v"] == "leans on the prior's upper bound on D"
+    assert status["D"] == status["v"] == "depends on the prior's upper bound on D"
     assert status["gamma1"].startswith("upper limit only")
     assert status["V"] == "determined"
 
@@ -166,7 +166,7 @@ def test_an_unconverged_model_stops_the_ranking_only_if_it_could_matter(monkeypa
             raise pickle.loads(pickle.dumps(ConvergenceError("too rough", best)))
         return Posterior(pd.DataFrame(), 0.0, 0.1, pd.DataFrame(), {"model": model})
 
-    monkeypatch.setattr(fitting, "fit", fake_fit)
+    monkeypatch.setattr("cellmotility.models.electrotaxis.ranking.fit", fake_fit)
     monkeypatch.setattr(numba, "get_num_threads", lambda: 1)
     ranking = compare_models(None, ["none", "g1"], allow_failures=True)
     assert (ranking.failed, ranking.ruled_out) == ((("g1",), ()) if matters else ((), ("g1",)))

@@ -16,7 +16,7 @@ from cellmotility.models.electrotaxis import (
     simulate,
     summarise,
 )
-from cellmotility.models.electrotaxis.model import as_rows
+from cellmotility.models.electrotaxis.model import as_rows, kernel_setup
 from cellmotility.parallel import draw_seeds
 from electrotaxis_twin import twin_tracks
 
@@ -183,7 +183,9 @@ def test_streamed_moments_are_those_of_the_trajectories(fractions, convention, c
     table = summarise(
         simulate(parameters, protocol, cells, seed=3, convention=convention).tracks, windows
     )
-    setup = protocol.setup(convention)._replace(windows=np.array([(1, 4, 1, 0), (5, 9, 0.6, 0.8)]))
+    setup = kernel_setup(protocol, convention)._replace(
+        windows=np.array([(1, 4, 1, 0), (5, 9, 0.6, 0.8)])
+    )
     mean, covariance = kernel.moments(as_rows(parameters), draw_seeds(1, 3), cells, setup)
     size = np.abs(table.to_numpy()).max() + 1e-6
     np.testing.assert_allclose(mean[0], table.mean(), atol=1e-5 * size)

@@ -18,8 +18,8 @@ from cellmotility.models.electrotaxis import (
 )
 from cellmotility.models.electrotaxis.assessment import (
     forecast,
+    gammas_at_bound,
     predictive_check,
-    pressing,
     prior_sensitivity,
     rank_models,
 )
@@ -184,4 +184,4 @@ def test_a_prior_that_holds_a_gamma_down_is_widened():
     plan = design([recording(Field.of({20: (1, 0)}), frames=12)], prior_width=0.25)
     study, ranking = rank_models(plan.study, models=["g4"], tolerance=0.5, evidence_error=1)
     assert (study.prior.gamma4, study.prior.gamma1) == (2, 0.5)
-    assert not pressing(ranking)
+    assert not gammas_at_bound(ranking)

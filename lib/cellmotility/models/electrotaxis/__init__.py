@@ -1,14 +1,33 @@
-"""Electrotaxis, after Prescott et al. 2021: simulate the model, fit it, and choose among 16."""
+"""Electrotaxis, after Prescott et al. 2021: simulate the model, fit it, and choose among 16.
 
-from cellmotility.models.electrotaxis import assessment, prediction, recordings
+Read `model`, `summaries`, `study`, `fitting` and `ranking` in that order. `kernel` is the compiled
+simulator behind them.
+"""
+
+from cellmotility.models.electrotaxis import (
+    assessment,
+    diagnostics,
+    examples,
+    prediction,
+    recordings,
+)
 from cellmotility.models.electrotaxis.corneal import PAPER_FIELD, corneal_study
-from cellmotility.models.electrotaxis.fitting import MODELS, Ranking, compare_models, fit
-from cellmotility.models.electrotaxis.model import Field, Parameters, Protocol, simulate
-from cellmotility.models.electrotaxis.stationary import polarisation
+from cellmotility.models.electrotaxis.fitting import fit
+from cellmotility.models.electrotaxis.identifiability import ridge_position, with_scaled
+from cellmotility.models.electrotaxis.model import (
+    MECHANISMS,
+    MODELS,
+    Parameters,
+    simulate,
+)
+from cellmotility.models.electrotaxis.protocol import Field, Protocol
+from cellmotility.models.electrotaxis.ranking import Ranking, compare_models
+from cellmotility.models.electrotaxis.stationary import polarisation, stationary_density
 from cellmotility.models.electrotaxis.study import Assay, Likelihood, Study
-from cellmotility.models.electrotaxis.summaries import Window, summarise
+from cellmotility.models.electrotaxis.summaries import Window, summarise, within
 
 __all__ = [
+    "MECHANISMS",
     "MODELS",
     "PAPER_FIELD",
     "Assay",
@@ -22,10 +41,16 @@ __all__ = [
     "assessment",
     "compare_models",
     "corneal_study",
+    "diagnostics",
+    "examples",
     "fit",
     "polarisation",
     "prediction",
     "recordings",
+    "ridge_position",
     "simulate",
+    "stationary_density",
     "summarise",
+    "with_scaled",
+    "within",
 ]

@@ -1,4 +1,4 @@
-"""What a ranking is worth: whether any model fits, how the prior moves it, and what it foresees."""
+"""Judging a ranking: whether a model fits, how much the prior matters, and what is predicted."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,22 +8,44 @@ import numpy as np
 import pandas as pd
 
 from cellmotility.inference.posterior import Posterior
-from cellmotility.models.electrotaxis.fitting import Ranking, compare_models, parameter_names
-from cellmotility.models.electrotaxis.model import Protocol, as_rows, simulate
-from cellmotility.models.electrotaxis.natural import pressed
+from cellmotility.models.electrotaxis.identifiability import at_upper_bound
+from cellmotility.models.electrotaxis.model import as_rows, gamma_names, simulate
+from cellmotility.models.electrotaxis.prediction import MEAN_CELLS
+from cellmotility.models.electrotaxis.protocol import Protocol
+from cellmotility.models.electrotaxis.ranking import Ranking, compare_models
 from cellmotility.models.electrotaxis.study import Likelihood, Study
 from cellmotility.parallel import draw_seeds
 from cellmotility.results import Result, stack
 
-REJECT_BELOW = 0.01
+REJECT_BELOW = 0.01  # a model does not fit if the predictive check's p value is below this
+PROBABLE = 0.01  # a less probable model has no say in whether a prior is too narrow
+WIDENING = 4  # a prior that is too narrow is widened by this factor
+MAX_WIDENINGS = 2  # each means fitting every model again
+MIN_SHARE_INSIDE = 0.05  # with fewer samples inside a narrower prior, its evidence is too noisy
+
+FORECAST_LEVEL = 0.95
+FORECAST_QUANTILES = (0.025, 0.975)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PredictiveCheck(Result):
-    """Each summary's observed mean and sd, beside those of replicas of the experiment.
+    """The observed summaries beside those of simulated replicas of the experiment.
 
-    `z` is the gap in standard deviations of the replicas. `p_value` is the share of replicas whose
-    own largest |z| is larger still.
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        One row for the mean and one for the sd of each summary. It has the `observed` value, and
+        the replicas' mean (`predicted`) and sd (`spread`), all in µm. `z` is the gap in those sds.
+    p_value : float
+        The share of replicas whose own largest |z| is at least as large as the data's.
+
+    Examples
+    --------
+    >>> from cellmotility.models.electrotaxis import examples
+    >>> study = examples.simulated_study()
+    >>> posterior = examples.simulated_posterior()
+    >>> predictive_check(study, posterior).table.shape
+    (16, 8)
     """
 
     table: pd.DataFrame
@@ -31,16 +53,20 @@ class PredictiveCheck(Result):
 
     @property
     def fits(self) -> bool:
+        """Whether the check fails to reject the model, at the 1% level."""
         return self.p_value >= REJECT_BELOW
 
     @property
     def worst(self) -> pd.Series:
+        """The row of the table with the largest |z|."""
         return self.table.loc[self.table.z.abs().idxmax()]
 
     def to_frame(self) -> pd.DataFrame:
+        """Return the `table`."""
         return self.table
 
     def describe(self) -> dict[str, str]:
+        """Return the outcome and the largest gap, as text."""
         worst = self.worst
         return {
             "verdict": f"{'fits' if self.fits else 'does not fit'} (p = {self.p_value:.2g})",
@@ -52,91 +78,211 @@ class PredictiveCheck(Result):
 def predictive_check(
     study: Study, posterior: Posterior, seed: int = 0, replicas: int = 500
 ) -> PredictiveCheck:
-    """Repeat the experiment by simulation, once for each of some posterior samples."""
+    """Repeat the experiment by simulation, and see whether the data look like the replicas.
+
+    Parameters
+    ----------
+    study : Study
+        The data.
+    posterior : Posterior
+        Each replica is simulated from one of its samples.
+    seed : int
+        The same seed gives the same result.
+    replicas : int
+        The number of simulated experiments.
+
+    Returns
+    -------
+    PredictiveCheck
+
+    Examples
+    --------
+    >>> from cellmotility.models.electrotaxis import examples
+    >>> study = examples.simulated_study()
+    >>> posterior = examples.simulated_posterior()
+    >>> predictive_check(study, posterior).fits
+    True
+    """
     rng = np.random.default_rng(seed)
     rows = as_rows(posterior.samples.sample(replicas, replace=True, random_state=seed))
-    tables, scores = [], []
+    tables = []
+    replica_scores = []
     for assay in study.assays:
-        cells = max(2, round(assay.sample.size))
-        alone = Likelihood(replace(study, assays=(assay,)))
-        ((means, covariances),) = alone.moments(rows, draw_seeds(replicas, rng), cells)
+        cells = max(2, round(assay.observed.size))  # an sd needs two
+        likelihood = Likelihood(replace(study, assays=(assay,)))
+        means, covariances = likelihood.moments(rows, draw_seeds(replicas, rng), cells)[0]
         sds = np.sqrt(np.diagonal(covariances, axis1=1, axis2=2) * cells / (cells - 1))
-        for name, observed, copies in [
+        for statistic, observed, replicated in [
             ("mean", assay.summaries.mean(), means),
             ("sd", assay.summaries.std(), sds),
         ]:
-            centre, spread = copies.mean(axis=0), copies.std(axis=0)
-            table = observed.reset_index(name="observed").assign(assay=assay.name, statistic=name)
-            tables.append(table.assign(predicted=centre, spread=spread))
-            scores.append(np.abs(copies - centre) / spread)
+            predicted = replicated.mean(axis=0)
+            spread = replicated.std(axis=0)
+            table = observed.reset_index(name="observed")
+            table = table.assign(assay=assay.name, statistic=statistic)
+            tables.append(table.assign(predicted=predicted, spread=spread))
+            replica_scores.append(np.abs(replicated - predicted) / spread)
+
     table = pd.concat(tables, ignore_index=True)
     table["z"] = (table.observed - table.predicted) / table.spread
-    larger = np.count_nonzero(np.hstack(scores).max(axis=1) >= table.z.abs().max())
+    worst_scores = np.hstack(replica_scores).max(axis=1)
+    as_extreme = int(np.count_nonzero(worst_scores >= table.z.abs().max()))
     columns = ["assay", "window", "summary", "statistic", "observed", "predicted", "spread", "z"]
-    return PredictiveCheck(table[columns], (larger + 1) / (replicas + 1))
+    return PredictiveCheck(table[columns], p_value=(as_extreme + 1) / (replicas + 1))
 
 
-def pressing(ranking: Ranking) -> list[str]:
-    """The γ that press on their prior's upper bound in any model with a probability over 1%."""
-    table, found = ranking.to_frame(), set()
-    for model in table.model[table.probability > 0.01]:
+def gammas_at_bound(ranking: Ranking) -> list[str]:
+    """Find the γ whose prior is too narrow.
+
+    Parameters
+    ----------
+    ranking : Ranking
+        A result of `compare_models`.
+
+    Returns
+    -------
+    list of str
+        The γ that lie at their prior's upper bound in any model with a probability over 1%.
+
+    Examples
+    --------
+    >>> from cellmotility.models.electrotaxis import examples
+    >>> set(gammas_at_bound(examples.simulated_ranking())) <= {"gamma4"}
+    True
+    """
+    table = ranking.to_frame()
+    found = set()
+    for model in table.model[table.probability > PROBABLE]:
         posterior = ranking.posteriors[model]
-        upper = pd.Series(posterior.settings["prior"])[parameter_names(model)[3:]]
-        found |= set(pressed(posterior.samples, upper))
+        upper = pd.Series(posterior.settings["prior"])[gamma_names(model)]
+        found |= set(at_upper_bound(posterior.samples, upper))
     return sorted(found)
 
 
 def rank_models(study: Study, **options: Any) -> tuple[Study, Ranking]:
-    """`compare_models`, with the study's prior widened fourfold, twice at most, for a pressing γ.
+    """Compare the models, and compare them again with a wider prior if a γ lies at its bound.
 
-    A γ held down by its prior makes the other mechanisms stand in for it, and so look real.
+    A γ that its prior holds down makes the other mechanisms stand in for it, and so look real. Its
+    prior is widened fourfold, and twice at most.
+
+    Parameters
+    ----------
+    study : Study
+        The data and the first priors.
+    **options
+        The arguments of `compare_models`.
+
+    Returns
+    -------
+    study : Study
+        The study with the priors that were used in the end.
+    ranking : Ranking
+        The ranking under those priors.
+
+    Examples
+    --------
+    >>> from cellmotility.models.electrotaxis import examples
+    >>> study = examples.simulated_study()
+    >>> quick = {"method": "algorithm1", "particles": 50, "final_steps": 2}
+    >>> widened, ranking = rank_models(study, models=["none"], **quick)
+    >>> widened.prior == study.prior
+    True
     """
     ranking = compare_models(study, **options)
-    for _ in range(2):
-        if wider := {name: 4 * getattr(study.prior, name) for name in pressing(ranking)}:
-            study = replace(study, prior=replace(study.prior, **wider))
-            ranking = compare_models(study, **options)
+    for _ in range(MAX_WIDENINGS):
+        wider = {name: WIDENING * getattr(study.prior, name) for name in gammas_at_bound(ranking)}
+        if not wider:
+            break
+        study = replace(study, prior=replace(study.prior, **wider))
+        ranking = compare_models(study, **options)
     return study, ranking
 
 
 def prior_sensitivity(
     ranking: Ranking, widths: Sequence[float] = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8)
 ) -> pd.DataFrame:
-    """`width, model, probability`, if every γ's prior were `width` times as wide.
+    """Work out the models' probabilities if every γ had a narrower or a wider prior.
 
     With k of them, the evidence is multiplied by P(every γ within the new bound | data) / width^k.
-    That is exact for a narrower prior, and for a wider one if no γ presses on its bound. Other
-    widths are left out, as is one that leaves the best model under 5% of its samples.
+    That is exact for a narrower prior, and for a wider one if no γ lies at its bound. Otherwise the
+    wider ones are left out, as is a width that leaves the best model under 5% of its samples.
+
+    Parameters
+    ----------
+    ranking : Ranking
+        A result of `compare_models`.
+    widths : sequence of float
+        Multiples of the upper bounds that were used.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns are `width`, `model` and `probability`.
+
+    Examples
+    --------
+    >>> from cellmotility.models.electrotaxis import examples
+    >>> prior_sensitivity(examples.simulated_ranking(), widths=[1]).model.tolist()
+    ['g4', 'none']
     """
+    best = ranking.best.settings["model"]
+    can_widen = not gammas_at_bound(ranking)
     tables = {}
     for width in widths:
-        shares, rescaled = {}, {}
+        shares = {}
+        rescaled = {}
         for model, posterior in ranking.posteriors.items():
-            gammas = parameter_names(model)[3:]
+            gammas = gamma_names(model)
             bounds = [width * posterior.settings["prior"][name] for name in gammas]
             inside = (posterior.samples[gammas] < bounds).all(axis=1)
-            shares[model] = max(inside.mean(), 0.5 / len(inside))
+            shares[model] = max(inside.mean(), 0.5 / len(inside))  # none counts as half a sample
             change = np.log(shares[model] / width ** len(gammas))
             rescaled[model] = replace(posterior, log_evidence=posterior.log_evidence + change)
-        if shares[ranking.best.settings["model"]] >= 0.05 and (width <= 1 or not pressing(ranking)):
+        if shares[best] >= MIN_SHARE_INSIDE and (width <= 1 or can_widen):
             tables[width] = Ranking(rescaled).to_frame()[["model", "probability"]]
     return stack("width", tables)
 
 
 def forecast(ranking: Ranking, protocol: Protocol, seed: int = 0, draws: int = 100) -> pd.DataFrame:
-    """The mean displacement (µm) along the protocol's first field, averaged over the models.
+    """Predict the mean displacement under a new protocol, averaged over the models.
 
-    `low` and `high` bound the central 95% over posterior draws. Every draw simulates the same
-    cells.
+    Parameters
+    ----------
+    ranking : Ranking
+        Models are drawn by their probability, and parameters from their posteriors.
+    protocol : Protocol
+        The displacement is measured along its first field.
+    seed : int
+        Every draw simulates its cells with this seed, so that draws differ only by parameters.
+    draws : int
+        The number of posterior draws.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The time `t` (min), the `mean` (µm), and `low` and `high`. These bound the central 95% of
+        the draws, so `level` is 0.95.
+
+    Examples
+    --------
+    >>> from cellmotility.models.electrotaxis import examples
+    >>> ranking = examples.simulated_ranking()
+    >>> from cellmotility.models.electrotaxis import Field
+    >>> path = forecast(ranking, Protocol(Field.of({0: (0, 1)}), frames=6), draws=5)
+    >>> path["mean"].is_monotonic_increasing
+    True
     """
-    rng, table, paths = np.random.default_rng(seed), ranking.to_frame(), []
+    rng = np.random.default_rng(seed)
+    table = ranking.to_frame()
+    paths = []
     for model in rng.choice(table.model, draws, p=table.probability):
         posterior = ranking.posteriors[model]
         sample = posterior.samples.sample(random_state=rng)
         convention = posterior.settings["convention"]
-        tracks = simulate(sample, protocol, 2048, seed=seed, convention=convention).tracks
+        tracks = simulate(sample, protocol, MEAN_CELLS, seed=seed, convention=convention).tracks
         positions = tracks.positions.reshape(len(tracks), -1, 2)
         paths.append(positions.mean(axis=0) @ protocol.field.axis)
-    low, high = np.quantile(paths, [0.025, 0.975], axis=0)
+    low, high = np.quantile(paths, FORECAST_QUANTILES, axis=0)
     times = np.arange(protocol.frames + 1) * protocol.frame_interval
-    return pd.DataFrame({"t": times, "mean": np.mean(paths, axis=0), "low": low, "high": high})
+    path = pd.DataFrame({"t": times, "mean": np.mean(paths, axis=0), "low": low, "high": high})
+    return path.assign(level=FORECAST_LEVEL)

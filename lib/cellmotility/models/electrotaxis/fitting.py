@@ -1,49 +1,27 @@
-"""Fitting one model, and choosing among the 16."""
+"""Fitting one model to a study, by the paper's Algorithm 1 or by the converged fit."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
-from functools import partial
-from itertools import combinations
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
-from cellmotility.inference.converged import Accuracy, ConvergenceError, converge
-from cellmotility.inference.evidence import importance_sample, log_mean_weight
+from cellmotility.inference import evidence
+from cellmotility.inference.emulator.converged import Accuracy, converge
 from cellmotility.inference.moves import Target
 from cellmotility.inference.posterior import Posterior
 from cellmotility.inference.prior import Box
 from cellmotility.inference.smc import Schedule, smc
-from cellmotility.models.electrotaxis.model import NAMES, as_rows
-from cellmotility.models.electrotaxis.natural import NaturalProblem, how_determined, with_scaled
+from cellmotility.models.electrotaxis.coordinates import RescaledProblem
+from cellmotility.models.electrotaxis.identifiability import how_determined, with_scaled
+from cellmotility.models.electrotaxis.model import NAMES, as_rows, parameter_names
 from cellmotility.models.electrotaxis.study import Likelihood, Study
-from cellmotility.parallel import draw_seeds, run_jobs
-from cellmotility.results import Result
+from cellmotility.parallel import draw_seeds
 
-MODELS = ("none", *("g" + "".join(X) for size in (1, 2, 3, 4) for X in combinations("1234", size)))
-"""The 16 models, named for their γ that are not zero."""
-
-MECHANISMS = {
-    "1": "velocity bias",
-    "2": "speed increase",
-    "3": "speed alignment",
-    "4": "polarity bias",
-}
-_FIRST_VARIANCES = np.array([0.01, 0.0025, 0.0001, 0.01, 0.01, 0.01, 0.01])  # §3.2
-
-
-def parameter_names(model: str) -> list[str]:
-    if model not in (*MODELS, "control"):
-        raise ValueError(f"model must be 'control' or one of {', '.join(MODELS)}; not {model!r}.")
-    return [name for name in NAMES if not name.startswith("gamma") or name[-1] in model]
-
-
-def model_prior(study: Study, model: str) -> tuple[list[int], Box]:
-    """Which of the seven parameters the model has, and their prior."""
-    columns = [NAMES.index(name) for name in parameter_names(model)]
-    return columns, Box(np.zeros(len(columns)), as_rows(study.prior)[0, columns])
+PAPER_SETTINGS = {"particles": 1000, "simulations": 500, "final_steps": 100}
+FIRST_VARIANCES = np.array([0.01, 0.0025, 0.0001, 0.01, 0.01, 0.01, 0.01])
+"""The variance of Algorithm 1's first moves in each of the seven parameters, from §3.2."""
+EVIDENCE_STREAM = 1  # the evidence has its own random numbers, which are the same for every model
 
 
 def fit(
@@ -53,148 +31,142 @@ def fit(
     seed: int = 0,
     **settings: Any,
 ) -> Posterior:
-    """The posterior and evidence of one model. `"control"` is `"none"` on the field-free assays.
+    """Find the posterior and the evidence of one model.
 
-    `"converged"` takes the settings of `Accuracy`. `"algorithm1"` is the paper's sampler, whose
-    noisy likelihood biases it; it takes `particles`, `simulations` and `final_steps`.
+    Parameters
+    ----------
+    study : Study
+        The data and the priors.
+    model : str
+        One of `MODELS`, or "control", which is "none" fitted to the assays without a field.
+    method : {"converged", "algorithm1"}
+        "algorithm1" is the paper's sampler, which its noisy likelihood biases. "converged" removes
+        that noise with an emulator.
+    seed : int
+        The same seed gives the same posterior.
+    **settings
+        "converged" takes `tolerance` (in posterior sds), `evidence_error`, `particles` and
+        `max_effort`. "algorithm1" takes `particles`, `simulations` and `final_steps`, which are the
+        paper's by default. docs/methods-electrotaxis.md explains them.
+
+    Returns
+    -------
+    Posterior
+        Its samples have v in µm/min and D in 1/min. The converged fit adds the columns of
+        `with_scaled`.
+
+    Raises
+    ------
+    cellmotility.inference.ConvergenceError
+        If the converged fit cannot meet its tolerance.
+
+    Examples
+    --------
+    >>> from cellmotility.models.electrotaxis import examples
+    >>> study = examples.simulated_study()
+    >>> posterior = fit(study, "g4", "algorithm1", particles=50, final_steps=2)
+    >>> list(posterior.samples.columns)
+    ['v', 'delta_w', 'D', 'gamma4']
     """
     if model == "control":
-        study = study.only(*(a.name for a in study.assays if not a.protocol.field.switches))
+        field_free = [assay.name for assay in study.assays if not assay.protocol.field.switches]
+        study = study.only(*field_free)
     if not study.assays:
         raise ValueError(f"The study has no assay that the model {model!r} can be fitted to.")
-    columns, prior = model_prior(study, model)
-    names, rng = parameter_names(model), np.random.default_rng(seed)
 
     if method == "converged":
-        problem, accuracy = NaturalProblem(study, columns, prior), Accuracy(**settings)
-        points, log_evidence, error, rounds = converge(problem, accuracy, rng)
-        samples = with_scaled(pd.DataFrame(problem.parameters(points), columns=names))
-        status = how_determined(samples, pd.Series(prior.high, names))
-        settings = asdict(accuracy)
+        posterior = _fit_converged(study, model, seed, Accuracy(**settings))
     elif method == "algorithm1":
-        settings = {"particles": 1000, "simulations": 500, "final_steps": 100} | settings
-        schedule = Schedule(**{key: settings[key] for key in settings if key != "simulations"})
-        target = direct_target(study, model, settings["simulations"])
-        path = smc(target, schedule, rng, _FIRST_VARIANCES[columns], label=model)
-        log_evidence, error = _noisy_evidence(
-            study, model, path.points, settings["simulations"], seed
-        )
-        samples, rounds, status = pd.DataFrame(path.points, columns=names), path.rounds, {}
+        posterior = _fit_algorithm1(study, model, seed, PAPER_SETTINGS | settings)
     else:
         raise ValueError(f"method must be 'converged' or 'algorithm1', not {method!r}.")
 
-    origin = {"model": model, "method": method, "seed": int(seed), "convention": study.convention}
-    origin |= {"prior": dict(zip(names, prior.high, strict=True)), "checksums": study.checksums}
-    return Posterior(samples, log_evidence, error, rounds, origin | settings, status)
+    _, prior = model_prior(study, model)
+    provenance = {
+        "model": model,
+        "method": method,
+        "seed": int(seed),
+        "convention": study.convention,
+        "prior": dict(zip(parameter_names(model), prior.high, strict=True)),
+        "checksums": study.checksums,
+    }
+    return replace(posterior, settings=provenance | posterior.settings)
 
 
-def _noisy_evidence(
-    study: Study, model: str, points: np.ndarray, simulations: int, seed: int
-) -> tuple[float, float]:
-    """The paper's importance-sampling estimate, from ten batches of as many draws as particles.
-
-    Each batch has one set of simulated cells, the same for every model. With fresh cells for every
-    draw, the luckiest draw would carry each estimate, and the ranking would be a lottery.
-    """
-    rng = np.random.default_rng([seed, 1])
-    targets = [direct_target(study, model, simulations, cells) for cells in draw_seeds(10, rng)]
-    batches = [importance_sample(target, points, len(points), rng)[1] for target in targets]
-    return log_mean_weight(np.concatenate(batches))
+def model_prior(study: Study, model: str) -> tuple[list[int], Box]:
+    """Return which of the seven parameters a model has, and their prior."""
+    columns = [NAMES.index(name) for name in parameter_names(model)]
+    upper = as_rows(study.prior)[0, columns]
+    return columns, Box(np.zeros(len(columns)), upper)
 
 
-def direct_target(
-    study: Study, model: str, simulations: int, seed: np.uint64 | None = None
+def simulated_target(
+    study: Study, model: str, simulations: int, cells_seed: np.uint64 | None = None
 ) -> Target:
-    """The model's prior and synthetic likelihood: by fresh cells, or those of one `seed`."""
+    """Pair a model's prior with its synthetic likelihood by direct simulation.
+
+    Each evaluation simulates fresh cells. With a `cells_seed`, all use the same random numbers.
+    """
     columns, prior = model_prior(study, model)
     likelihood = Likelihood(study, simulations)
 
     def log_likelihood(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         rows = np.zeros((len(points), len(NAMES)))
         rows[:, columns] = points
-        seeds = draw_seeds(len(rows), rng) if seed is None else np.full(len(rows), seed)
-        return likelihood.of_rows(rows, seeds)
+        if cells_seed is None:
+            return likelihood.of_rows(rows, draw_seeds(len(rows), rng))
+        return likelihood.of_rows(rows, np.full(len(rows), cells_seed))
 
     return Target(prior, log_likelihood)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Ranking(Result):
-    """Several models' posteriors on the same data by model name, and any that did not converge."""
-
-    posteriors: dict[str, Posterior]
-    failed: tuple[str, ...] = ()
-    ruled_out: tuple[str, ...] = ()  # unconverged too, but far too poor to matter
-
-    @classmethod
-    def of(cls, posteriors: Iterable[Posterior]) -> "Ranking":
-        return cls({posterior.settings["model"]: posterior for posterior in posteriors})
-
-    def to_frame(self, penalty: float = 0.0) -> pd.DataFrame:
-        """Best first, by J = log evidence − penalty × parameters. The probability goes as e^J."""
-        table = pd.DataFrame(
-            [
-                (model, len(parameter_names(model)), each.log_evidence, each.standard_error)
-                for model, each in self.posteriors.items()
-            ],
-            columns=["model", "parameters", "log_evidence", "standard_error"],
-        )
-        table["J"] = table.log_evidence - penalty * table.parameters
-        table["probability"] = softmax(table.J.to_numpy())
-        return table.sort_values("J", ascending=False, ignore_index=True)
-
-    @property
-    def best(self) -> Posterior:
-        return self.posteriors[self.to_frame().model[0]]
-
-    def mechanisms(self) -> pd.Series:
-        """The probability that each γ is not zero: the sum over the models that have it."""
-        table = self.to_frame()
-        chances = {
-            f"{name} (γ{digit})": table.probability[table.model.str.contains(digit)].sum()
-            for digit, name in MECHANISMS.items()
-        }
-        return pd.Series(chances, name="probability").rename_axis("mechanism")
-
-    def describe(self) -> dict[str, str]:
-        facts = {
-            row.model: f"probability {row.probability:.3f}, "
-            f"log evidence {row.log_evidence:.1f} ± {row.standard_error:.1f}"
-            for row in self.to_frame().head().itertuples()
-        }
-        facts |= dict.fromkeys(self.failed, "did not converge")
-        return facts | dict.fromkeys(self.ruled_out, "ruled out unconverged")
-
-
-def compare_models(
-    study: Study,
-    models: Iterable[str] = MODELS,
-    client: Any = None,
-    allow_failures: bool = False,
-    **options: Any,
-) -> Ranking:
-    """`fit` each model, on the local cores or on a Dask `client`, with the same result.
-
-    A model that does not converge is `ruled_out` if even its best likelihood is far below another's
-    evidence. Otherwise it is an error or, with `allow_failures`, is listed in `failed`.
-    """
-    models = list(models)
-    queue = sorted(models, key=len, reverse=True)  # the largest first, so that cores end together
-    finished = dict(
-        run_jobs([partial(_attempt, study, m, options) for m in queue], client, "models")
+def _fit_converged(study: Study, model: str, seed: int, accuracy: Accuracy) -> Posterior:
+    names = parameter_names(model)
+    columns, prior = model_prior(study, model)
+    problem = RescaledProblem(study, columns, prior)
+    result = converge(problem, accuracy, np.random.default_rng(seed))
+    samples = with_scaled(pd.DataFrame(problem.parameters(result.points), columns=names))
+    return Posterior(
+        samples=samples,
+        log_evidence=result.log_evidence,
+        standard_error=result.standard_error,
+        rounds=result.stages,
+        settings=asdict(accuracy),
+        status=how_determined(samples, upper=pd.Series(prior.high, names)),
     )
-    results = {model: finished[queue.index(model)] for model in models}
-    posteriors = {model: each for model, each in results.items() if isinstance(each, Posterior)}
-    errors = {model: each for model, each in results.items() if isinstance(each, ConvergenceError)}
-    hopeless = max((each.log_evidence for each in posteriors.values()), default=-np.inf) - 20
-    failed = tuple(model for model, error in errors.items() if not error.best < hopeless)
-    if failed and not (allow_failures and posteriors):
-        raise ConvergenceError(f"Model {failed[0]}: {errors[failed[0]]}")
-    return Ranking(posteriors, failed, tuple(model for model in errors if model not in failed))
 
 
-def _attempt(study: Study, model: str, options: dict[str, Any]) -> Posterior | ConvergenceError:
-    try:
-        return fit(study, model, **options)
-    except ConvergenceError as error:
-        return error
+def _fit_algorithm1(study: Study, model: str, seed: int, settings: dict[str, Any]) -> Posterior:
+    simulations = settings["simulations"]
+    schedule = Schedule(**{name: settings[name] for name in settings if name != "simulations"})
+    columns, _ = model_prior(study, model)
+    target = simulated_target(study, model, simulations)
+    run = smc(target, schedule, np.random.default_rng(seed), FIRST_VARIANCES[columns], label=model)
+
+    log_weights = evidence_weights(study, model, run.points, simulations, seed)
+    log_evidence, standard_error = evidence.log_mean_weight(log_weights)
+    return Posterior(
+        samples=pd.DataFrame(run.points, columns=parameter_names(model)),
+        log_evidence=log_evidence,
+        standard_error=standard_error,
+        rounds=run.rounds,
+        settings=settings,
+        evidence_batches=tuple(evidence.batch_estimates(log_weights).tolist()),
+    )
+
+
+def evidence_weights(
+    study: Study, model: str, points: np.ndarray, simulations: int, seed: int
+) -> np.ndarray:
+    """Draw the log weights of the paper's importance sampler, in batches as large as `points`.
+
+    Each batch has one set of simulated cells, the same for every model. With fresh cells for every
+    draw, the luckiest draw would carry each estimate, and the ranking would be left to chance.
+    """
+    rng = np.random.default_rng([seed, EVIDENCE_STREAM])
+    batches = []
+    for cells_seed in draw_seeds(evidence.BATCHES, rng):
+        target = simulated_target(study, model, simulations, cells_seed)
+        _, log_weights = evidence.importance_sample(target, points, len(points), rng)
+        batches.append(log_weights)
+    return np.concatenate(batches)

@@ -8,30 +8,54 @@ A cell has a polarity p that wanders in a ring-shaped well, and a velocity that 
 The field u is in units of 200 mV/mm, v in µm/min and D in 1/min. The rest has no unit.
 """
 
-import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from itertools import combinations
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cellmotility.models.electrotaxis import kernel
+from cellmotility.models.electrotaxis.protocol import Protocol
 from cellmotility.parallel import draw_seeds
 from cellmotility.results import Result
 from cellmotility.tracks.core import Tracks
-from cellmotility.tracks.units import minutes
 
-NAMES = ("v", "delta_w", "D", "gamma1", "gamma2", "gamma3", "gamma4")
+SHARED_NAMES = ("v", "delta_w", "D")
+NAMES = (*SHARED_NAMES, "gamma1", "gamma2", "gamma3", "gamma4")
+
+MECHANISMS = {
+    "1": "velocity bias",
+    "2": "speed increase",
+    "3": "speed alignment",
+    "4": "polarity bias",
+}
+"""The four ways in which a field may act, by the digit of their γ."""
+
+MODELS = (
+    "none",
+    *("g" + "".join(digits) for size in (1, 2, 3, 4) for digits in combinations(MECHANISMS, size)),
+)
+"""The 16 models. Each is named for those of its γ that are not zero, as in "g4" and "g134"."""
+
 MAX_STEPS = 10**7
-"""A cell's steps in one simulation. More than this would take minutes, and is refused."""
+"""The most time steps that one simulated cell may take. More would take minutes."""
 
 Convention = Literal["printed", "computed"]
-CONVENTIONS = {"printed": (2.0, 0.1**0.5), "computed": (1.0, 0.1)}
-"""σ²/D and the initial polarity's sd: as the paper prints them, and as its numbers were made."""
 
 
-def convention_values(convention: Convention) -> tuple[float, float]:
+class Noise(NamedTuple):
+    """What a convention decides, for each component of the polarity."""
+
+    variance_over_D: float  # σ² / D
+    initial_sd: float
+
+
+CONVENTIONS = {"printed": Noise(2.0, 0.1**0.5), "computed": Noise(1.0, 0.1)}
+"""The noise as the paper's equations print it, and as its published numbers were computed."""
+
+
+def noise_of(convention: Convention) -> Noise:
     if convention not in CONVENTIONS:
         raise ValueError(f"convention must be 'printed' or 'computed', not {convention!r}.")
     return CONVENTIONS[convention]
@@ -39,27 +63,66 @@ def convention_values(convention: Convention) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Parameters:
+    """The model's parameters. None may be negative, and each γ is zero unless it is given.
+
+    Parameters
+    ----------
+    v : float
+        The speed of a cell whose polarity has length 1, in µm/min.
+    delta_w : float
+        ΔW, the height of the barrier that keeps a cell polarised.
+    D : float
+        The rate at which the polarity changes, in 1/min.
+    gamma1 : float
+        Velocity bias: the field drags the cell, whatever its polarity.
+    gamma2 : float
+        Speed increase: the field makes the cell faster in every direction.
+    gamma3 : float
+        Speed alignment: the cell is faster along the field, and slower against it.
+    gamma4 : float
+        Polarity bias: the field turns the cell.
+
+    Examples
+    --------
+    >>> Parameters(v=1, delta_w=0.1, D=0.05, gamma4=1).gamma1
+    0.0
+    """
+
     v: float
     delta_w: float
     D: float
-    gamma1: float = 0.0  # velocity bias
-    gamma2: float = 0.0  # speed increase
-    gamma3: float = 0.0  # speed alignment
-    gamma4: float = 0.0  # polarity bias
+    gamma1: float = 0.0
+    gamma2: float = 0.0
+    gamma3: float = 0.0
+    gamma4: float = 0.0
 
     def __post_init__(self) -> None:
-        as_rows(self)
+        as_rows(self)  # it refuses negative and infinite values
+
+
+def gamma_names(model: str) -> list[str]:
+    """List the γ that a model has."""
+    if model not in (*MODELS, "control"):
+        raise ValueError(f"model must be 'control' or one of {', '.join(MODELS)}; not {model!r}.")
+    return [f"gamma{digit}" for digit in MECHANISMS if digit in model]
+
+
+def parameter_names(model: str) -> list[str]:
+    """List all the parameters that a model has."""
+    return [*SHARED_NAMES, *gamma_names(model)]
 
 
 def as_rows(parameters: Parameters | pd.DataFrame) -> np.ndarray:
-    """Rows of all seven parameters, from one set or a table of samples. An absent γ is zero."""
+    """Make rows of all seven parameters from one set, or from a table. An absent γ is zero."""
     if isinstance(parameters, Parameters):
-        rows = np.array([list(vars(parameters).values())], dtype=float)
+        rows = np.array([[getattr(parameters, name) for name in NAMES]], dtype=float)
     else:
-        if missing := set(NAMES[:3]).difference(parameters.columns):
+        missing = set(SHARED_NAMES) - set(parameters.columns)
+        if missing:
             raise ValueError(f"The samples lack the column {', '.join(sorted(missing))}.")
         rows = np.array(parameters.reindex(columns=NAMES, fill_value=0.0), dtype=float, order="C")
-    if not (valid := (rows >= 0) & (rows < np.inf)).all():
+    valid = np.isfinite(rows) & (rows >= 0)
+    if not valid.all():
         row, column = np.argwhere(~valid)[0]
         raise ValueError(f"{NAMES[column]} must be finite and not negative: {rows[row, column]}.")
     return rows
@@ -69,103 +132,63 @@ def as_table(parameters: Parameters) -> pd.DataFrame:
     return pd.DataFrame(as_rows(parameters), columns=NAMES)
 
 
-@dataclass(frozen=True)
-class Field:
-    """A piecewise-constant field, off until its first switch: `Field.of({60: (1, 0)})`."""
-
-    switches: tuple[tuple[float, float, float], ...] = ()  # minutes, u_x, u_y
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.switches, tuple):
-            raise TypeError("Make a field with Field.of({60: (1, 0)}).")
-
-    @classmethod
-    def of(cls, switches: Mapping[Any, tuple[float, float]]) -> "Field":
-        rows = sorted((minutes(time), float(x), float(y)) for time, (x, y) in switches.items())
-        if not np.isfinite(rows).all() or len({row[0] for row in rows}) < len(rows):
-            raise ValueError("A field needs one finite vector for each of its switching times.")
-        return cls(tuple(rows))
-
-    @property
-    def axis(self) -> tuple[float, float]:
-        """The direction of the first field that is on, or else +x."""
-        x, y = next((switch[1:] for switch in self.switches if any(switch[1:])), (1, 0))
-        return x / math.hypot(x, y), y / math.hypot(x, y)
-
-    @property
-    def strongest(self) -> float:
-        return max((math.hypot(x, y) for _, x, y in self.switches), default=0.0)
-
-    def opposite(self) -> "Field":
-        return Field(tuple((time, -x, -y) for time, x, y in self.switches))
-
-    def switch_frames(self, frame_interval: float) -> np.ndarray:
-        """When it switches, in frames. A switch that all but meets a frame is on it."""
-        return np.round([time / frame_interval for time, _, _ in self.switches], 6)
-
-    def at(self, times: np.ndarray | float) -> np.ndarray:
-        table = np.array([(-np.inf, 0, 0), *self.switches])
-        return table[np.searchsorted(table[:, 0], times, side="right") - 1, 1:]
+def kernel_setup(protocol: Protocol, convention: Convention, refine: float = 1.0) -> kernel.Setup:
+    """Put a protocol in the kernel's form, with time cut at every frame and every switch."""
+    noise = noise_of(convention)
+    interval = protocol.frame_interval
+    frames = np.arange(protocol.frames + 1.0)
+    switches = protocol.field.switch_frames(interval)
+    ends = np.union1d(frames, switches[switches < protocol.frames])
+    durations = np.diff(ends, prepend=ends[0]) * interval
+    field = protocol.field.at(ends * interval - durations / 2)
+    return kernel.Setup(
+        segments=np.column_stack([durations, field, np.isin(ends, frames)]),
+        windows=np.empty((0, 4)),
+        frame_interval=float(interval),
+        variance_over_D=noise.variance_over_D,
+        initial_sd=kernel.SETTLED if protocol.settled else noise.initial_sd,
+        refine=float(refine),
+    )
 
 
-@dataclass(frozen=True)
-class Protocol:
-    """What the cells go through. They start at time 0, or at the field's first switch if earlier.
-
-    They start almost unpolarised, as in the paper, or `settled` in the field-free stationary law.
-    """
-
-    field: Field = Field()
-    frames: int = 60  # after the one at time 0
-    frame_interval: float = 5.0
-    settled: bool = False
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "frame_interval", minutes(self.frame_interval))
-        if not isinstance(self.field, Field):
-            raise TypeError("A protocol's field is a Field, such as Field.of({60: (1, 0)}).")
-        if not (1 <= self.frames <= 10**6 and 0 < self.frame_interval < np.inf):
-            raise ValueError("A protocol needs 1 to a million frames, and a positive interval.")
-
-    def setup(self, convention: Convention, refine: float = 1.0) -> kernel.Setup:
-        """The kernel's form of this protocol, with time cut at every frame and every switch."""
-        noise, initial_sd = convention_values(convention)
-        frames = np.arange(self.frames + 1.0)
-        switches = self.field.switch_frames(self.frame_interval)
-        ends = np.union1d(frames, switches[switches < self.frames])
-        lengths = np.diff(ends, prepend=ends[0]) * self.frame_interval
-        field = self.field.at(ends * self.frame_interval - lengths / 2)
-        return kernel.Setup(
-            np.column_stack([lengths, field, np.isin(ends, frames)]),
-            np.empty((0, 4)),
-            float(self.frame_interval),
-            noise,
-            -1.0 if self.settled else initial_sd,
-            float(refine),
+def check_feasible(rows: np.ndarray, setup: kernel.Setup) -> None:
+    """Refuse parameters that cannot be simulated, or that would take too long."""
+    delta_w = rows[:, NAMES.index("delta_w")]
+    if setup.initial_sd == kernel.SETTLED and not delta_w.all():
+        raise ValueError(
+            "Cells cannot start settled at delta_w = 0, which has no stationary distribution."
         )
-
-
-def check_feasible(rows: np.ndarray, *setups: kernel.Setup) -> None:
-    stiffest = rows.max(axis=0)
-    for setup in setups:
-        if setup.initial_sd < 0 and not rows[:, 1].all():
-            raise ValueError("Cells cannot start settled at delta_w = 0: it has no stationary law.")
-        if not kernel.step_count(stiffest, setup) <= MAX_STEPS:
-            raise ValueError(f"D × delta_w is too large: a cell needs over {MAX_STEPS:,} steps.")
+    if not kernel.step_count(rows.max(axis=0), setup) <= MAX_STEPS:  # NaN is refused too
+        raise ValueError(f"D × delta_w is too large: a cell needs over {MAX_STEPS:,} steps.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trajectories(Result):
-    """Simulated `tracks`, and the `polarity` at each of their points: (cell, frame, axis)."""
+    """Simulated cells, as `simulate` returns them.
+
+    Attributes
+    ----------
+    tracks : Tracks
+        The positions, in µm. Every track starts at the origin.
+    polarity : numpy.ndarray
+        The polarity at each point, with the shape (cell, frame, axis).
+
+    Examples
+    --------
+    >>> simulate(Parameters(1, 2, 0.5), Protocol(frames=3), cells=5).polarity.shape
+    (5, 4, 2)
+    """
 
     tracks: Tracks
     polarity: np.ndarray
 
     def to_frame(self) -> pd.DataFrame:
+        """Return the tracks' table, with the polarity in the columns `px` and `py`."""
         px, py = self.polarity.reshape(-1, 2).T
         return self.tracks.to_frame().assign(px=px, py=py)
 
     def describe(self) -> dict[str, str]:
+        """Return the tracks' own description."""
         return self.tracks.describe()
 
 
@@ -178,16 +201,44 @@ def simulate(
     convention: Convention = "printed",
     refine: float = 1.0,
 ) -> Trajectories:
-    """`cells` tracks for one set of parameters, or for each row of a posterior's samples.
+    """Simulate cells by Eqs. 3 and S1.
 
-    The step follows the parameters. `refine` divides it, and so divides the error by its square.
+    Parameters
+    ----------
+    parameters : Parameters or pandas.DataFrame
+        One set of parameters, or a table with one set per row, such as a posterior's samples.
+    protocol : Protocol, optional
+        The field and the frames. The default is five hours without a field, at 5 min a frame.
+    cells : int
+        The number of cells for each set of parameters.
+    seed : int or numpy.random.Generator
+        The same seed gives the same tracks.
+    convention : {"printed", "computed"}
+        The noise of the paper's printed equations, or that behind its published numbers.
+    refine : float
+        The time step is chosen to suit the parameters. `refine` divides it, and so divides the
+        error by its square.
+
+    Returns
+    -------
+    Trajectories
+        The `tracks`, in µm and minutes, and the `polarity` along them.
+
+    Examples
+    --------
+    >>> cell = Parameters(v=1, delta_w=2, D=0.5)
+    >>> len(simulate(cell, Protocol(frames=12), cells=20).tracks)
+    20
     """
     protocol = protocol or Protocol()
-    rows, setup = as_rows(parameters), protocol.setup(convention, refine)
+    rows = as_rows(parameters)
+    setup = kernel_setup(protocol, convention, refine)
     check_feasible(rows, setup)
     if cells < 1 or not 0 < refine < np.inf:
         raise ValueError(f"cells and refine must be positive, not {cells} and {refine}.")
-    positions, polarity = (np.empty((len(rows) * cells, protocol.frames + 1, 2)) for _ in range(2))
+    shape = (len(rows) * cells, protocol.frames + 1, 2)
+    positions = np.empty(shape)
+    polarity = np.empty(shape)
     kernel.trajectories(rows, draw_seeds(len(rows), seed), setup, positions, polarity)
     name = "simulated electrotaxis model"
     tracks = Tracks.around(positions, protocol.frame_interval, name=name, simulated=True)

@@ -8,32 +8,51 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from cellmotility.inference.synthetic import Sample, synthetic_log_likelihood
+from cellmotility.inference.synthetic import SampleMoments, synthetic_log_likelihood
 from cellmotility.models.electrotaxis import kernel
 from cellmotility.models.electrotaxis.model import (
     Convention,
-    Field,
     Parameters,
-    Protocol,
     as_rows,
     check_feasible,
+    kernel_setup,
 )
-from cellmotility.models.electrotaxis.summaries import Window, summarise
+from cellmotility.models.electrotaxis.protocol import Field, Protocol
+from cellmotility.models.electrotaxis.summaries import SUMMARIES, Window, summarise
 from cellmotility.parallel import draw_seeds, map_threads
 from cellmotility.results import Result
 from cellmotility.tracks.core import Tracks
 
-PAPER_PRIOR = Parameters(5, 5, 0.5, 2, 2, 2, 2)
+PAPER_PRIOR = Parameters(v=5, delta_w=5, D=0.5, gamma1=2, gamma2=2, gamma3=2, gamma4=2)
 """The upper bounds of the paper's uniform priors. Every lower bound is zero."""
 
-_TASK_CELLS = 2**14  # a thread's share at a time: long against the hand-over, short against the job
+INTERVAL_DECIMALS = 9  # frame intervals that agree this far differ only by rounding
+CELLS_PER_TASK = 2**14  # a few milliseconds of work, which is worth handing to a thread
 
 
 @dataclass(frozen=True, eq=False)
 class Assay:
-    """Cells under one protocol, a row of `summaries` each. Their windows form one Gaussian.
+    """The summaries of cells that went through one protocol. Make one with `Assay.of`.
 
-    A `weight` below 1 discounts rows that are not independent, as when cells recur in other assays.
+    Attributes
+    ----------
+    name : str
+        The label of the assay in tables and figures.
+    protocol : Protocol
+        What the cells went through, up to the end of the last window.
+    windows : tuple of Window
+        The summaries of all these windows are modelled as one Gaussian.
+    summaries : pandas.DataFrame
+        One row per cell, as `summarise` gives it, in µm.
+    weight : float
+        Below 1, it discounts rows that are not independent, as when cells recur in other assays.
+
+    Examples
+    --------
+    >>> from cellmotility.models.electrotaxis import simulate
+    >>> tracks = simulate(Parameters(1, 0.1, 0.05), cells=20).tracks
+    >>> Assay.of("control", tracks, Field(), [Window(0, 60)]).summaries.shape
+    (20, 4)
     """
 
     name: str
@@ -51,9 +70,35 @@ class Assay:
         windows: Sequence[Window],
         settled: bool = False,
     ) -> Self:
-        """Summarise tracks whose frame 0 is the field's time 0."""
+        """Summarise tracks as an assay.
+
+        Parameters
+        ----------
+        name : str
+            The label of the assay.
+        tracks : Tracks or sequence of Tracks
+            Their frame 0 is the field's time 0. Several sets are pooled, and must share one frame
+            interval.
+        field : Field
+            The field that the cells were in.
+        windows : sequence of Window
+            Every track must have every frame of them.
+        settled : bool
+            Whether the cells were already crawling at the start, as for `Protocol`.
+
+        Returns
+        -------
+        Assay
+
+        Examples
+        --------
+        >>> corner = Tracks.from_array([[(0, 0), (3, 0), (3, 4)]], frame_interval=5)
+        >>> Assay.of("control", corner, Field(), [Window(0, 2)]).protocol.frames
+        2
+        """
         sets = [tracks] if isinstance(tracks, Tracks) else tracks
-        if len({round(each.frame_interval, 9) for each in sets}) != 1:
+        intervals = {round(each.frame_interval, INTERVAL_DECIMALS) for each in sets}
+        if len(intervals) != 1:
             raise ValueError(f"The tracks of {name} must share one frame interval.")
         summaries = pd.concat([summarise(each, windows) for each in sets], ignore_index=True)
         if summaries.empty:
@@ -62,102 +107,192 @@ class Assay:
         return cls(name, protocol, tuple(windows), summaries)
 
     @property
-    def sample(self) -> Sample:
-        sample = Sample.of(self.summaries.to_numpy())
-        return sample._replace(size=sample.size * self.weight)
+    def observed(self) -> SampleMoments:
+        """The summaries' mean and covariance, and their number after the discount."""
+        moments = SampleMoments.of(self.summaries.to_numpy())
+        return moments._replace(size=moments.size * self.weight)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study(Result):
-    """Assays that share their parameters, the noise convention, and the priors' upper bounds."""
+    """Everything that a fit needs: the data, the form of the noise, and the priors.
+
+    Parameters
+    ----------
+    assays : tuple of Assay
+        The data. One set of parameters must explain them all.
+    convention : {"printed", "computed"}
+        The noise of the paper's printed equations, or that behind its published numbers.
+    prior : Parameters
+        The upper bound of each uniform prior. The lower bounds are zero. The default is the
+        paper's.
+
+    Examples
+    --------
+    >>> from cellmotility.models.electrotaxis import simulate
+    >>> tracks = simulate(Parameters(1, 0.1, 0.05), cells=20).tracks
+    >>> Study((Assay.of("control", tracks, Field(), [Window(0, 60)]),))
+    Study
+      control: 20 cells, over 0–300 min
+      convention: printed
+    """
 
     assays: tuple[Assay, ...]
     convention: Convention = "printed"
     prior: Parameters = PAPER_PRIOR
 
     def only(self, *names: str) -> Self:
+        """Keep some of the assays.
+
+        Parameters
+        ----------
+        *names : str
+            The names of the assays to keep.
+
+        Returns
+        -------
+        Study
+
+        Examples
+        --------
+        >>> from cellmotility.models.electrotaxis import examples
+        >>> len(examples.simulated_study().only("control").assays)
+        1
+        """
         return replace(self, assays=tuple(each for each in self.assays if each.name in names))
 
     @property
     def checksums(self) -> dict[str, str]:
+        """The SHA-256 of each assay's summaries."""
         return {
             assay.name: hashlib.sha256(assay.summaries.to_numpy().tobytes()).hexdigest()
             for assay in self.assays
         }
 
     def to_frame(self) -> pd.DataFrame:
-        """A row an observed value: `assay, cell, window, summary, value`."""
+        """Return one row per observed value (µm), with its assay, cell, window and summary."""
         tables = {assay.name: assay.summaries.melt(ignore_index=False) for assay in self.assays}
         return pd.concat(tables, names=["assay", "cell"]).reset_index()
 
     def describe(self) -> dict[str, str]:
-        return {
-            assay.name: f"{len(assay.summaries)} cells, over "
-            + " and ".join(assay.summaries.columns.unique("window"))
-            for assay in self.assays
-        } | {"convention": self.convention}
+        """Return each assay's number of cells and its windows, as text."""
+        facts = {}
+        for assay in self.assays:
+            windows = " and ".join(assay.summaries.columns.unique("window"))
+            facts[assay.name] = f"{len(assay.summaries)} cells, over {windows}"
+        facts["convention"] = self.convention
+        return facts
 
 
 class Likelihood:
-    """A study's synthetic likelihood, from `simulations` cells an assay: the n of Eq. S6."""
+    """A study's synthetic likelihood (Eq. S7c), by direct simulation. Call it with parameters.
+
+    Parameters
+    ----------
+    study : Study
+        The data.
+    simulations : int
+        The number of cells that are simulated for each assay: the n of Eq. S6.
+    refine : float
+        It divides the simulator's time step, as for `simulate`.
+
+    Examples
+    --------
+    >>> from cellmotility.models.electrotaxis import simulate
+    >>> truth = Parameters(1, 0.1, 0.05)
+    >>> tracks = simulate(truth, cells=20).tracks
+    >>> likelihood = Likelihood(Study((Assay.of("control", tracks, Field(), [Window(0, 60)]),)))
+    >>> likelihood(truth) > likelihood(Parameters(2, 0.1, 0.05))
+    array([ True])
+    """
 
     def __init__(self, study: Study, simulations: int = 500, refine: float = 1.0) -> None:
         if not study.assays or simulations < 1:
             raise ValueError("A likelihood needs at least one assay and one simulation.")
         self.simulations = int(simulations)
-        self.samples = [assay.sample for assay in study.assays]
-        # Assays with one protocol and successive windows are cut from a single simulation.
-        runs: list[tuple[Protocol, list[Window]]] = []
-        self._cuts = []  # for each assay, its run and its columns of that run's summaries
-        for assay in study.assays:
-            same = runs and replace(runs[-1][0], frames=assay.protocol.frames) == assay.protocol
-            follows = same and runs[-1][1][-1].last <= assay.windows[0].first
-            earlier = runs.pop()[1] if follows else []
-            runs.append((assay.protocol, [*earlier, *assay.windows]))
-            self._cuts.append((len(runs) - 1, slice(4 * len(earlier), 4 * len(runs[-1][1]))))
-        self._setups = [
-            protocol.setup(study.convention, refine)._replace(
-                windows=np.array([(*window[:2], *window.axis) for window in windows], dtype=float)
-            )
-            for protocol, windows in runs
-        ]
+        self._observed = [assay.observed for assay in study.assays]
+        self._groups = _simulated_together(study.assays)
+        self._setups = []
+        for group in self._groups:
+            windows = [(w.first, w.last, *w.axis) for assay in group for w in assay.windows]
+            setup = kernel_setup(group[-1].protocol, study.convention, refine)
+            self._setups.append(setup._replace(windows=np.array(windows, dtype=float)))
 
     def __call__(
         self, parameters: Parameters | pd.DataFrame, seed: int | np.random.Generator = 0
     ) -> np.ndarray:
-        """log L, from fresh simulations for each set of parameters."""
+        """Evaluate the log likelihood, from fresh simulations for each set of parameters.
+
+        Parameters
+        ----------
+        parameters : Parameters or pandas.DataFrame
+            One set of parameters, or a table with one set per row.
+        seed : int or numpy.random.Generator
+            The same seed gives the same values.
+
+        Returns
+        -------
+        numpy.ndarray
+            One value per set. It is −inf where the simulated covariance is singular.
+
+        Examples
+        --------
+        >>> from cellmotility.models.electrotaxis import examples
+        >>> Likelihood(examples.simulated_study())(Parameters(v=0, delta_w=1, D=0.1))
+        array([-inf])
+        """
         rows = as_rows(parameters)
-        check_feasible(rows, *self._setups)
+        for setup in self._setups:
+            check_feasible(rows, setup)
         return self.of_rows(rows, draw_seeds(len(rows), seed))
 
     def of_rows(self, rows: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-        pairs = zip(self.samples, self.moments(rows, seeds, self.simulations), strict=True)
-        return np.asarray(sum(synthetic_log_likelihood(sample, *each) for sample, each in pairs))
+        """Evaluate it for the samplers, at unchecked rows of all seven parameters."""
+        total = np.zeros(len(rows))
+        simulated = self.moments(rows, seeds, self.simulations)
+        for observed, (means, covariances) in zip(self._observed, simulated, strict=True):
+            total += synthetic_log_likelihood(observed, means, covariances)
+        return total
 
     def moments(
         self, rows: np.ndarray, seeds: np.ndarray, cells: int
     ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each assay, the simulated summaries' mean and covariance at each row.
+        """For each assay, simulate the summaries' mean and covariance at each row of parameters.
 
         With fewer seeds than rows, successive rows share a seed, and so their random numbers.
         """
-        together = len(rows) // len(seeds)
-        share = max(1, _TASK_CELLS // (cells * together))
+        rows_per_seed = len(rows) // len(seeds)
+        seeds_per_task = max(1, CELLS_PER_TASK // (cells * rows_per_seed))
 
-        def simulate(start: int) -> list[tuple[np.ndarray, ...]]:
-            own_rows = rows[start * together : (start + share) * together]
-            return [
-                kernel.moments(own_rows, seeds[start : start + share] + np.uint64(k), cells, setup)
-                for k, setup in enumerate(self._setups)
+        def simulate(start: int) -> list[tuple[np.ndarray, np.ndarray]]:
+            stop = start + seeds_per_task
+            own_rows = rows[start * rows_per_seed : stop * rows_per_seed]
+            return [  # each group has seeds of its own, so that groups are independent
+                kernel.moments(own_rows, seeds[start:stop] + np.uint64(number), cells, setup)
+                for number, setup in enumerate(self._setups)
             ]
 
-        if len(seeds) <= share:
-            runs = simulate(0)
+        tasks = map_threads(simulate, range(0, len(seeds), seeds_per_task))
+        by_assay = []
+        for number, group in enumerate(self._groups):
+            means = np.concatenate([task[number][0] for task in tasks])
+            covariances = np.concatenate([task[number][1] for task in tasks])
+            start = 0
+            for assay in group:
+                own = slice(start, start + len(SUMMARIES) * len(assay.windows))
+                by_assay.append((means[:, own].copy(), covariances[:, own, own].copy()))
+                start = own.stop
+        return by_assay
+
+
+def _simulated_together(assays: Sequence[Assay]) -> list[list[Assay]]:
+    """Group the assays that are successive windows of one protocol: one simulation serves them."""
+    groups = [[assays[0]]]
+    for assay in assays[1:]:
+        previous = groups[-1][-1]
+        extended = replace(previous.protocol, frames=assay.protocol.frames)
+        if extended == assay.protocol and previous.windows[-1].last <= assay.windows[0].first:
+            groups[-1].append(assay)
         else:
-            parts = map_threads(simulate, range(0, len(seeds), share))
-            runs = [
-                tuple(map(np.concatenate, zip(*run, strict=True)))
-                for run in zip(*parts, strict=True)
-            ]
-        cuts = [(runs[run][0][:, cut], runs[run][1][:, cut, cut]) for run, cut in self._cuts]
-        return [(np.ascontiguousarray(means), np.ascontiguousarray(each)) for means, each in cuts]
+            groups.append([assay])
+    return groups

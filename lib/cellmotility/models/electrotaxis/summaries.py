@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from cellmotility.models.electrotaxis.protocol import X_AXIS
 from cellmotility.tracks.core import Tracks
 
 SUMMARIES = {
@@ -17,15 +18,28 @@ SUMMARIES = {
 
 
 class Window(NamedTuple):
-    """From frame `first` to frame `last`. Y1 is the displacement along the unit vector `axis`."""
+    """A span of frames over which a track is summarised.
+
+    Parameters
+    ----------
+    first, last : int
+        The first and the last frame. Both belong to the window.
+    axis : tuple of float
+        The unit vector along which Y1 is measured.
+
+    Examples
+    --------
+    >>> Window(12, 36)
+    Window(first=12, last=36, axis=(1.0, 0.0))
+    """
 
     first: int
     last: int
-    axis: tuple[float, float] = (1.0, 0.0)
+    axis: tuple[float, float] = X_AXIS
 
 
 def check_windows(windows: Sequence[Window]) -> None:
-    edges = [edge for window in windows for edge in window[:2]]
+    edges = [edge for window in windows for edge in (window.first, window.last)]
     if not windows or edges != sorted(edges) or edges[0] < 0:
         raise ValueError("Windows must be in order, from frame 0 on, and must not overlap.")
     if any(window.last - window.first < 2 for window in windows):
@@ -37,33 +51,80 @@ def _inside(tracks: Tracks, window: Window) -> np.ndarray:
 
 
 def complete(tracks: Tracks, window: Window) -> np.ndarray:
-    """Which tracks have every frame of the window."""
+    """Say, for each track, whether it has every frame of the window."""
     counts = np.add.reduceat(_inside(tracks, window), tracks.offsets[:-1], dtype=int)
     return counts == window.last - window.first + 1
 
 
 def within(tracks: Tracks, window: Window) -> Tracks:
-    """The part of each track that lies in the window. Every track must have all of it."""
-    if not (whole := complete(tracks, window)).all():
+    """Cut tracks down to a window.
+
+    Parameters
+    ----------
+    tracks : Tracks
+        Every track must have every frame of the window.
+    window : Window
+        The frames to keep.
+
+    Returns
+    -------
+    Tracks
+
+    Examples
+    --------
+    >>> track = Tracks.from_array([[(0, 0), (1, 0), (2, 0), (3, 0)]], frame_interval=5)
+    >>> within(track, Window(1, 3)).frames
+    array([1, 2, 3])
+    """
+    whole = complete(tracks, window)
+    if not whole.all():
         raise ValueError(
-            f"Track {tracks.ids[whole.argmin()]} does not have every frame from "
+            f"Track {tracks.ids[~whole][0]} does not have every frame from "
             f"{window.first} to {window.last}: the window passes its end, or a gap."
         )
     return tracks.only_points(_inside(tracks, window))
 
 
 def summarise(tracks: Tracks, windows: Sequence[Window]) -> pd.DataFrame:
-    """A row a track, and the columns (window, Y1 to Y4). Y4 has the divisor m − 1, for m steps."""
+    """Reduce each track to four numbers per window (Eq. S5).
+
+    Y1 is the displacement along the window's axis, Y2 the net displacement and Y3 the path length.
+    Y4 is the standard deviation of the m step lengths, with the divisor m − 1.
+
+    Parameters
+    ----------
+    tracks : Tracks
+        Tracks in two dimensions. Each must have every frame of every window.
+    windows : sequence of Window
+        They must be in order, and must not overlap.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row per track, and one column per (window, summary), in µm.
+
+    Examples
+    --------
+    >>> corner = Tracks.from_array([[(0, 0), (3, 0), (3, 4)]], frame_interval=5)
+    >>> summarise(corner, [Window(0, 2)]).round(2).to_numpy()
+    array([[3.  , 5.  , 7.  , 0.71]])
+    """
     check_windows(windows)
     if tracks.dims != 2:
         raise ValueError("The electrotaxis model is 2D: project the tracks first.")
-    labels, columns = [], []
-    for first, last, axis in windows:
-        positions = within(tracks, Window(first, last)).positions.reshape(-1, last - first + 1, 2)
-        net, squares = positions[:, -1] - positions[:, 0], np.diff(positions, axis=1) ** 2
-        lengths = np.sqrt(squares[..., 0] + squares[..., 1])
-        columns += [net @ axis, np.hypot(*net.T), lengths.sum(axis=1), lengths.std(axis=1, ddof=1)]
-        labels.append(f"{first * tracks.frame_interval:g}–{last * tracks.frame_interval:g} min")
-    codes = np.divmod(range(len(columns)), len(SUMMARIES))
-    header = pd.MultiIndex([labels, [*SUMMARIES]], codes, names=["window", "summary"])
-    return pd.DataFrame(np.array(columns).T, tracks.ids, header)
+    interval = tracks.frame_interval
+    labels = []
+    columns = []
+    for window in windows:
+        points = window.last - window.first + 1
+        positions = within(tracks, window).positions.reshape(-1, points, 2)
+        net = positions[:, -1] - positions[:, 0]
+        steps = np.diff(positions, axis=1)
+        lengths = np.sqrt(steps[..., 0] ** 2 + steps[..., 1] ** 2)
+        columns.append(net @ window.axis)
+        columns.append(np.hypot(net[:, 0], net[:, 1]))
+        columns.append(lengths.sum(axis=1))
+        columns.append(lengths.std(axis=1, ddof=1))
+        labels.append(f"{window.first * interval:g}–{window.last * interval:g} min")
+    header = pd.MultiIndex.from_product([labels, list(SUMMARIES)], names=["window", "summary"])
+    return pd.DataFrame(np.array(columns).T, index=tracks.ids, columns=header)

@@ -8,118 +8,180 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cellmotility.models.electrotaxis.model import Field, Protocol
+from cellmotility.models.electrotaxis.protocol import X_AXIS, Field, Protocol
 from cellmotility.models.electrotaxis.study import Assay
 from cellmotility.models.electrotaxis.summaries import Window, complete, summarise
 from cellmotility.statistics.steps import single_steps
 from cellmotility.tracks.core import Tracks
 
-KEEP = 0.85
-"""Windows are the longest that keep this share of the steps."""
-MIN_STEPS, MIN_ROWS, MIN_CELLS = 3, 3, 10
+SHARE_TO_KEEP = 0.85  # windows are the longest that keep this share of the steps
+MIN_STEPS = 3  # in a window, so that the sd of their lengths means something
+MIN_ROWS = 3  # in an assay, so that its summaries have a spread
+MIN_CELLS = 10  # in a recording
+MAX_JOINT_WINDOWS = 3  # more in one Gaussian would need a covariance larger than 12 × 12
+SINGLE_WINDOWS = 4  # after a switch the cells change quickly, so this many windows stand alone
 
 
 class Recording(NamedTuple):
-    """Tracks, whose frame 0 is the time 0 of their field. Only x and y are used."""
+    """The tracks of one film, and the field that the cells were in.
+
+    Parameters
+    ----------
+    name : str
+        The label of the recording in tables and figures.
+    tracks : Tracks
+        Their frame 0 is the field's time 0. Only x and y are used.
+    field : Field
+        `Field()` marks a control.
+
+    Examples
+    --------
+    >>> tracks = Tracks.from_array([[(0, 0), (3, 0), (3, 4)]], frame_interval=5)
+    >>> Recording("dish", tracks, Field.of({0: (1, 0)})).protocol(settled=True).frames
+    2
+    """
 
     name: str
     tracks: Tracks
     field: Field
 
     def protocol(self, settled: bool) -> Protocol:
-        return Protocol(self.field, self.tracks.frames.max(), self.tracks.frame_interval, settled)
+        """Return the `Protocol` that simulates this recording, up to its last frame."""
+        frames = int(self.tracks.frames.max())
+        return Protocol(self.field, frames, self.tracks.frame_interval, settled)
 
 
 def cut(recording: Recording, settled: bool) -> tuple[list[Assay], np.ndarray]:
-    """The recording's assays, and which of its `single_steps` they hold."""
+    """Return the recording's assays, and a mask of the `single_steps` that they hold."""
     name, tracks, field = recording
-    stretches = [_windows(tracks, stretch) for stretch in _stretches(recording)]
-    windows = [window for stretch in stretches for window in stretch]
+    by_stretch = [_windows(tracks, stretch) for stretch in _stretches(recording)]
+    windows = [window for stretch in by_stretch for window in stretch]
     has = {window: complete(tracks, window) for window in windows}
-    if 0 < len(windows) <= 3 and len(tracks) >= MIN_CELLS and np.all(list(has.values())):
-        assays, used = [Assay.of(name, tracks, field, windows, settled)], windows  # as in the paper
-    else:
-        groups = [
-            g for stretch in stretches if stretch for g in _alike(stretch, recording, settled)
-        ]
-        groups = [group for group in groups if sum(has[each].sum() for each in group) >= MIN_ROWS]
-        assays = [_assay(recording, {each: has[each] for each in g}, settled) for g in groups]
-        assays = [replace(each, weight=1 / _redundancy(assays)) for each in assays]
-        used = [window for group in groups for window in group]
+
+    all_complete = all(mask.all() for mask in has.values())
+    if all_complete and 0 < len(windows) <= MAX_JOINT_WINDOWS and len(tracks) >= MIN_CELLS:
+        assays = [Assay.of(name, tracks, field, windows, settled)]  # as in the paper
+        return assays, _kept_steps(tracks, has)
+
+    assays = []
+    used = {}
+    for stretch in by_stretch:
+        for group in _alike(stretch, recording, settled):
+            members = {window: has[window] for window in group}
+            if sum(mask.sum() for mask in members.values()) >= MIN_ROWS:
+                assays.append(_assay(recording, members, settled))
+                used |= members
+    if assays:
+        weight = 1 / _redundancy(assays)
+        assays = [replace(assay, weight=weight) for assay in assays]
+    return assays, _kept_steps(tracks, used)
+
+
+def _kept_steps(tracks: Tracks, has: dict[Window, np.ndarray]) -> np.ndarray:
+    """Mark the steps that lie in one of the windows, in a track that `has` all of that window."""
     rows, _ = single_steps(tracks)
-    kept, track, frame = np.zeros(len(rows), bool), tracks.track_index[rows], tracks.frames[rows]
-    for window in used:
-        kept |= has[window][track] & (frame >= window.first) & (frame < window.last)
-    return assays, kept
+    track = tracks.track_index[rows]
+    frame = tracks.frames[rows]
+    kept = np.zeros(len(rows), bool)
+    for window, mask in has.items():
+        kept |= mask[track] & (frame >= window.first) & (frame < window.last)
+    return kept
 
 
 def _stretches(recording: Recording) -> list[Window]:
-    """The runs of frames with a constant field, each with that field's direction, or else +x.
+    """Find the runs of frames with a constant field, each with that field's direction, or else +x.
 
-    Pulses too brief for a window of their own make one stretch, from the first switch on.
+    If any pulse is too brief for a window of its own, all from the first switch on is one stretch.
     """
-    frames, interval = recording.tracks.frames, recording.tracks.frame_interval
-    switches = recording.field.switch_frames(interval)
-    edges = np.unique(np.clip([0, *switches, np.inf], max(frames.min(), 0), frames.max()))
-    if (np.floor(edges[2:-1]) - np.ceil(edges[1:-2]) < MIN_STEPS).any():
-        onset = int(np.clip(switches[0], edges[0], edges[-1]))
-        return [Window(int(edges[0]), onset), Window(onset, int(edges[-1]), recording.field.axis)]
+    _, tracks, field = recording
+    first = max(tracks.frames.min(), 0)
+    last = tracks.frames.max()
+    switches = field.switch_frames(tracks.frame_interval)
+    inner_switches = np.unique(switches[(switches > first) & (switches < last)])
+
+    steps_per_pulse = np.floor(inner_switches[1:]) - np.ceil(inner_switches[:-1])
+    if (steps_per_pulse < MIN_STEPS).any():
+        onset = int(np.clip(switches[0], first, last))
+        return [Window(int(first), onset), Window(onset, int(last), field.axis)]
+
     stretches = []
-    for start, end in pairwise(edges):
-        x, y = recording.field.at((start + end) / 2 * interval)
-        axis = (x / np.hypot(x, y), y / np.hypot(x, y)) if x or y else (1.0, 0.0)
+    for start, end in pairwise([first, *inner_switches, last]):
+        x, y = field.at((start + end) / 2 * tracks.frame_interval)
+        strength = np.hypot(x, y)
+        axis = (x / strength, y / strength) if strength else X_AXIS
         stretches.append(Window(int(np.ceil(start)), int(end), axis))
     return stretches
 
 
 def _windows(tracks: Tracks, stretch: Window) -> list[Window]:
-    """Equal windows that tile a stretch: the longest that keep `KEEP`, or else keep most."""
-    starts, _ = single_steps(tracks)
-    span, frames = stretch.last - stretch.first, tracks.frames[starts] - stretch.first
-    inside = (frames >= 0) & (frames < span)
-    frames, owner = frames[inside], tracks.track_index[starts][inside]
-    kept = {}
-    for length in dict.fromkeys(span // parts for parts in range(1, span // MIN_STEPS + 1)):
-        counts = np.unique(owner * span + frames // length, return_counts=True)[1]
-        kept[length] = np.count_nonzero(counts == length) * length
-        if kept[length] >= KEEP * len(frames):
-            break
-    if not kept:
+    """Tile a stretch with equal windows: the longest that keep enough steps, or else keep most."""
+    span = stretch.last - stretch.first
+    if span < MIN_STEPS:
         return []
-    length = max(kept, key=kept.__getitem__)
+    rows, _ = single_steps(tracks)
+    frames = tracks.frames[rows] - stretch.first
+    inside = (frames >= 0) & (frames < span)
+    frames = frames[inside]
+    track = tracks.track_index[rows][inside]
+
+    lengths = {span // parts for parts in range(1, span // MIN_STEPS + 1)}
+    steps_kept = {}
+    for length in sorted(lengths, reverse=True):
+        track_and_window = track * span + frames // length  # one number for each pair
+        _, counts = np.unique(track_and_window, return_counts=True)
+        steps_kept[length] = np.count_nonzero(counts == length) * length
+        if steps_kept[length] >= SHARE_TO_KEEP * len(frames):
+            break
+    length = max(steps_kept, key=lambda each: steps_kept[each])
     firsts = range(stretch.first, stretch.last - length + 1, length)
     return [Window(first, first + length, stretch.axis) for first in firsts]
 
 
 def _assay(recording: Recording, has: dict[Window, np.ndarray], settled: bool) -> Assay:
-    """Windows that are alike, each with the tracks that have it. The middle one is simulated."""
+    """Pool like windows, each with the tracks that have it. The middle one is simulated."""
     name, tracks, field = recording
-    windows, interval = list(has), tracks.frame_interval
-    rows = {window: summarise(tracks[has[window]], [window]) for window in windows}
+    interval = tracks.frame_interval
+    windows = list(has)
+    summaries = {window: summarise(tracks[has[window]], [window]) for window in windows}
     middle = windows[(len(windows) - 1) // 2]
-    table = pd.concat([each.set_axis(rows[middle].columns, axis=1) for each in rows.values()])
+    columns = summaries[middle].columns
+    table = pd.concat([each.set_axis(columns, axis=1) for each in summaries.values()])
     label = f"{name}, {windows[0].first * interval:g}–{windows[-1].last * interval:g} min"
     return Assay(label, Protocol(field, middle.last, interval, settled), (middle,), table)
 
 
 def _alike(windows: list[Window], recording: Recording, settled: bool) -> list[list[Window]]:
-    """Groups of windows whose summaries follow one law: all of them, if nothing has changed yet.
-
-    After a switch the first four stand alone. Change then slows, and groups double in size.
-    """
+    """Group the windows of one stretch whose summaries have nearly the same distribution."""
+    if not windows:
+        return []
     switches = recording.field.switch_frames(recording.tracks.frame_interval)
-    if ((switches > windows[0].first) & (switches < windows[-1].last)).any():
+    later = switches > windows[0].first
+    if (later & (switches < windows[-1].last)).any():
         return [[window] for window in windows]  # each meets the pulses in its own way
-    stationary = settled and (switches > windows[0].first).all()
-    edges = [0] if stationary else [0, 1, 2, 3, *(2**power + 2 for power in range(1, 24))]
-    return [group for first, last in pairwise([*edges, None]) if (group := windows[first:last])]
+    if settled and later.all():
+        return [windows]  # nothing has changed yet
+
+    # Change slows with the time since the switch, so later groups double in size.
+    groups = [[window] for window in windows[:SINGLE_WINDOWS]]
+    start = SINGLE_WINDOWS
+    size = 2
+    while start < len(windows):
+        groups.append(windows[start : start + size])
+        start += size
+        size *= 2
+    return groups
 
 
 def _redundancy(assays: Sequence[Assay]) -> float:
-    """How many windows tell as much as one independent one, since a cell resembles itself.
+    """Estimate how many windows tell as much as one independent one, since a cell resembles itself.
 
     It is the variance of a sum over cells, against that over windows, for the worst summary.
     """
-    tables = [(each.summaries - each.summaries.mean()).droplevel(0, axis=1) for each in assays]
-    scores = pd.concat([table / table.std() for table in tables])
-    return max(1.0, ((scores.groupby(level=0).sum() ** 2).sum() / (scores**2).sum()).max())
+    standardised = []
+    for assay in assays:
+        centred = (assay.summaries - assay.summaries.mean()).droplevel("window", axis=1)
+        standardised.append(centred / centred.std())
+    scores = pd.concat(standardised)
+    cell_totals = scores.groupby(level=0).sum()
+    ratios = (cell_totals**2).sum() / (scores**2).sum()
+    return max(1.0, ratios.max())
