@@ -325,6 +325,7 @@ def _groups(
 
 
 def _with_names(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    table = table.reset_index(drop=True)
     return table.assign(**{column: group_names(table[column]) for column in columns})
 
 
