@@ -46,8 +46,11 @@ class Recorder:
         png = BytesIO()
         pdf = BytesIO()
         with theme():
+            # We solve the layout once. With an engine, savefig draws every figure twice.
+            if (engine := figure.get_layout_engine()) is not None:
+                engine.execute(figure)
+            figure.set_layout_engine(None)
             figure.savefig(png, format="png", dpi=PNG_DPI)
-            figure.set_layout_engine("none")  # solve the layout once: it is half the work
             figure.savefig(pdf, format="pdf", dpi=PDF_DPI, metadata={"CreationDate": None})
         plt.close(figure)
         return {"png": png.getvalue(), "pdf": pdf.getvalue()}
