@@ -135,7 +135,7 @@ run.save_figure(figure, "fig_1", numbers, caption, SIMULATED)
 # $\gamma_4$ must first turn the cell. With a slow polarity, the delay shows at each switch.
 
 # %%
-slow_D = 0.06 * cell.D
+slow_D = 0.06 * cell.D  # slow enough for the delay to show
 slow = {name: replace(model, D=slow_D) for name, model in alone.items()}
 runs = {
     name: simulate(model, Protocol(PAPER_FIELD), 5000, seed=seed) for name, model in slow.items()

@@ -23,15 +23,14 @@ final_steps = None
 # %%
 import pandas as pd
 
+import cellmotility as cm
 from cellmotility.models.electrotaxis import Protocol
 from cellmotility.models.electrotaxis.prediction import cross_validate, predict, predict_tracks
 from cellmotility.plots import posteriors as plot
 from cellmotility.plots.style import panels
 from cellmotility.reproduce import electrotaxis as paper
 from cellmotility.reproduce.run import Run
-from cellmotility.results import stack
-from cellmotility.statistics.density import densities
-from cellmotility.statistics.steps import direction_autocorrelation
+from cellmotility.reproduce.table_patterns import table_patterns
 
 settings = {"particles": particles, "simulations": simulations, "final_steps": final_steps}
 run = Run("electrotaxis/05_control_validation", profile, seed, data, out, **settings)
@@ -44,7 +43,7 @@ run
 # ## Figure S3: three posteriors
 
 # %%
-numbers = densities(samples)
+numbers = cm.densities(samples)
 figure, axes = panels(1, 3)
 plot.marginals(numbers, axes)
 caption = "The control posterior from each replicate, and from both."
@@ -57,7 +56,7 @@ run.compare(paper.posterior_quantities(fitted))
 # %% [markdown]
 # ## Figure S4: what they predict
 #
-# The *posterior predictive* law averages the model over the posterior,
+# The *posterior predictive* distribution averages the model over the posterior,
 #
 # $$p(y \mid \text{data}) = \int p(y \mid \theta)\, \pi(\theta \mid \text{data})\, d\theta.$$
 #
@@ -68,7 +67,7 @@ predicted = {name: predict(each, replicates["replicate_1"], seed) for name, each
 predicted["combined"]["control"].head(3).round(1)
 
 # %%
-numbers = densities({name: prediction["control"] for name, prediction in predicted.items()})
+numbers = cm.densities({name: prediction["control"] for name, prediction in predicted.items()})
 figure, axes = panels(1, 4, (2.7, 2.7))
 plot.predictive(
     numbers, {name: each.assays[0].summaries for name, each in replicates.items()}, axes
@@ -88,7 +87,23 @@ caption = "Log likelihood of each control replicate under each posterior's predi
 run.save_table(table, "table_s1", caption, paper.DATA_NAME).round(1)
 
 # %%
-run.compare(paper.table_quantities(table, "Table S1"))
+entries = paper.table_quantities(table, "Table S1")
+run.compare(entries)
+
+# %% [markdown]
+# Agreeing with each entry says little, because the tolerance is wider than the
+# differences within a column. The table's message is its pattern: which posterior predicts each
+# replicate best. So take the posteriors two at a time, and ask whether the one that the paper ranks
+# higher leads here too.
+#
+# Algorithm 1 is random, so the next table also gives the range of each lead over three seeds at the
+# paper's settings, which `validation/reproduction_seeds.py` has stored. `same_order` is "yes" if
+# the 95% interval of their mean lies above zero, "no" if it lies below, and otherwise "undecided".
+
+# %%
+patterns = table_patterns("Table S1", entries)
+caption = "The lead of one posterior over another in Table S1, beside its range over three seeds."
+run.save_table(patterns, "table_s1_patterns", caption, paper.DATA_NAME).round(1)
 
 # %% [markdown]
 # ## Figure S5: features that were never fitted
@@ -107,15 +122,18 @@ source = f"simulated from fits to {paper.DATA_NAME}"
 memory = paper.save_steps(run, simulated, "fig_s5", "simulated cells", source)
 
 # %%
-observed = [direction_autocorrelation(run.dataset(f"corneal/Ctrl-{k}"), 60) for k in (1, 2)]
-both = stack("cells", {"observed": pd.concat(observed), "simulated": memory})
+measured = [run.dataset(f"corneal/Ctrl-{k}") for k in (1, 2)]
+observed = [cm.direction_autocorrelation(tracks, paper.MAX_LAG) for tracks in measured]
+both = cm.stack("cells", {"observed": pd.concat(observed), "simulated": memory})
 both.pivot_table("autocorrelation", "cells", "lag").round(2)
 
 # %% [markdown]
 # ## What it means
 #
 # Within each column of Table S1 the entries are close: a posterior predicts the other replicate
-# about as well as that replicate's own posterior does.
+# about as well as that replicate's own posterior does. That much reproduces. Which posterior
+# comes first is another matter: in the stored runs it changes with the seed, so the paper's order
+# should not be read as a finding.
 #
 # The last table is a sterner test than the paper's comparison by eye. Simulated cells hold their
 # direction from one frame to the next better than the real ones, whose measured positions also

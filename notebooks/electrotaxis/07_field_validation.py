@@ -24,21 +24,22 @@ final_steps = None
 # %%
 import pandas as pd
 
-from cellmotility.models.electrotaxis import PAPER_FIELD, Protocol, Window
+import cellmotility as cm
+from cellmotility.models.electrotaxis import PAPER_FIELD, Protocol, within
 from cellmotility.models.electrotaxis.prediction import (
     cross_validate,
+    displacement_gap,
     mean_path,
     predict,
     predict_tracks,
 )
-from cellmotility.models.electrotaxis.summaries import within
 from cellmotility.plots import posteriors as plot
 from cellmotility.plots.electrotaxis import mean_paths
 from cellmotility.plots.style import panels, same_limits
 from cellmotility.plots.tracks import from_origin
 from cellmotility.reproduce import electrotaxis as paper
 from cellmotility.reproduce.run import Run
-from cellmotility.statistics.density import densities
+from cellmotility.reproduce.table_patterns import table_patterns
 
 settings = {"particles": particles, "simulations": simulations, "final_steps": final_steps}
 run = Run("electrotaxis/07_field_validation", profile, seed, data, out, **settings)
@@ -57,7 +58,7 @@ predicted = {
     name: predict(each.samples, replicates["replicate_1"], seed)
     for (name, _), each in fitted.items()
 }
-numbers = densities(
+numbers = cm.densities(
     {name: pd.concat(prediction.values(), axis=1) for name, prediction in predicted.items()}
 )
 observed = {
@@ -83,7 +84,23 @@ caption = "Log likelihood of each replicate's training data under each posterior
 run.save_table(table, "table_s2", caption, paper.DATA_NAME).round(1)
 
 # %%
-run.compare(paper.table_quantities(table, "Table S2"))
+entries = paper.table_quantities(table, "Table S2")
+run.compare(entries)
+
+# %% [markdown]
+# Agreeing with each entry says little, because the tolerance is wider than most
+# differences within a column. The table's message is its pattern: which posterior predicts each
+# replicate best. So take the posteriors two at a time, and ask whether the one that the paper ranks
+# higher leads here too.
+#
+# Algorithm 1 is random, so the next table also gives the range of each lead over three seeds at the
+# paper's settings, which `validation/reproduction_seeds.py` has stored. `same_order` is "yes" if
+# the 95% interval of their mean lies above zero, "no" if it lies below, and otherwise "undecided".
+
+# %%
+patterns = table_patterns("Table S2", entries)
+caption = "The lead of one posterior over another in Table S2, beside its range over three seeds."
+run.save_table(patterns, "table_s2_patterns", caption, paper.DATA_NAME).round(1)
 
 # %% [markdown]
 # ## Figure 5: the held-out window
@@ -92,15 +109,16 @@ run.compare(paper.table_quantities(table, "Table S2"))
 # old direction. $Y_1$ is still measured along $+x$.
 
 # %%
-posterior, held_out = fitted["combined", "g4"], paper.study(run, assays=("held out",))
+posterior = fitted["combined", "g4"]
+held_out = paper.study(run, assays=("held out",))
 forecast = predict(posterior.samples, held_out, seed)["held out"]
 seen = held_out.assays[0].summaries
-numbers = densities({"predicted": forecast})
+numbers = cm.densities({"predicted": forecast})
 
 field = [run.dataset(f"corneal/200mV-{k}") for k in (1, 2)]
 many = predict_tracks(posterior, Protocol(PAPER_FIELD), 2000, seed)
 paths = {"predicted": mean_path(many)} | {f"replicate {k}": mean_path(field[k - 1]) for k in (1, 2)}
-after = Window(36, 60)
+after = held_out.assays[0].windows[0]
 
 figure, axes = panels(2, 4, (2.7, 2.7))
 plot.predictive(numbers, {"both replicates": seen}, axes[:4])
@@ -121,12 +139,21 @@ means = {
 }
 pd.DataFrame(means).round(1)
 
+# %%
+displacement_gap(posterior.samples, held_out, seed)
+
 # %% [markdown]
 # ## What it means
 #
+# The main pattern of Table S2 reproduces: each replicate is predicted better by its own posterior
+# than by the other replicate's. One detail does not. For replicate 2 the paper ranks that
+# replicate's own posterior first, while every stored run ranks the combined one first, by a little.
+#
 # The model predicts that the cells turn round, after a delay, and they do. The held-out summaries
-# fall within the predicted ranges. The last panel and the last table show what the model misses:
-# real cells follow the field more closely than simulated ones, both before and after it reverses.
+# fall within the predicted ranges. But those ranges are wide, and the mean is a sterner test. In
+# the last panel the measured cells follow the field more closely than simulated ones, both before
+# and after it reverses. The verdict above weighs that gap against the scatter between cells and
+# against the width of this posterior, which is considerable. Notebook 8 tests a narrower one.
 #
 # That completes the paper. One question is left: is this
 # [the posterior that the paper set out to find](08_converged_posterior.ipynb)?

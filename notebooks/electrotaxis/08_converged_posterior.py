@@ -158,8 +158,8 @@ ends = chains[chains.step.isin([0, steps])]
 ends.pivot(index=["likelihood", "simulations"], columns="step", values=["mean", "sem"]).round(3)
 
 # %% [markdown]
-# Compare each noisy set of chains with the control. With a larger $n$ they leave more slowly, but
-# they have not come to rest, so the panel does not show where they would end.
+# Compare each noisy set of chains with the control. With a larger $n$ they leave more slowly. The
+# run is too short to show where they would end, and so whether the bias itself is any smaller.
 #
 # The likelihood rises along the ridge towards small $b$, by about as much as its own noise at
 # $n = 500$. Algorithm 1 barely feels that slope, and wanders towards large $b$, where the prior has
@@ -205,9 +205,9 @@ table = run.save_table(cm.stack("posterior", gaps), "held_out_gap", caption, pap
 # their wide priors: it says that the other effects are small, not that they are zero.
 #
 # **Its prediction of the reversal has the right direction, but falls short.** The measured cells go
-# further after the reversal than either posterior predicts, as the last cell shows. Removing the
-# noise does not close that gap, so the fault lies with the model or its summaries, and not with the
-# sampler.
+# further after the reversal than either posterior predicts, and the last cell gives each gap with
+# its interval. Algorithm 1's posterior is so wide that its gap is poorly known. Removing the noise
+# narrows the gap but does not close it, so the model or its summaries must share the blame.
 #
 # **Its values of $v$, $\Delta W$, $D$ and $\gamma_4$ do not stand**, nor the times to polarise
 # that follow. They mark where the noise left the sampler on the ridge. The converged values
