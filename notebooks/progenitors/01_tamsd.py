@@ -30,7 +30,7 @@ import numpy as np
 import pandas as pd
 
 import cellmotility as cm
-from cellmotility.reproduce.progenitors import load_study, verdict
+from cellmotility.reproduce.progenitors import load_study
 from cellmotility.reproduce.run import Run
 
 run = Run("progenitors/01_tamsd", profile, seed, data, out, bootstraps=bootstraps)
@@ -98,8 +98,15 @@ caption = (
 run.save_figure(figure, "fig_02", numbers, caption, study.name)
 fit
 
+# %% [markdown]
+# Every claim in these notebooks gets one of three verdicts. "Yes" means that the whole interval
+# shows the effect, and "no" that it lies within a stated margin of no effect. Anything else is
+# "undecided". The manual's page on error rates says how often each verdict is wrong.
+
 # %%
-verdict("Super-diffusion (the whole interval for α is above 1)", fit.alpha.low > 1)
+fit.super_diffusive
+
+# %%
 run.compare({"alpha": fit.alpha.value})
 
 # %% [markdown]

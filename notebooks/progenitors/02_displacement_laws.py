@@ -18,13 +18,13 @@ tracks_file = None  # your own tracks, such as a CSV of track, frame, x, y[, z]
 frame_interval = None  # of that file: minutes, or text such as "20 s"
 pixel_size = None  # of that file, if it is not in µm
 bootstraps = None  # resamples for each interval; None is the profile's
-threshold = 0.1  # the G below which displacements count as Gaussian
+threshold = 0.1  # the excess of G over its baseline below which displacements count as Gaussian
 
 # %%
 import numpy as np
 
 import cellmotility as cm
-from cellmotility.reproduce.progenitors import load_study, verdict
+from cellmotility.reproduce.progenitors import load_study
 from cellmotility.reproduce.run import Run
 
 run = Run("progenitors/02_displacement_laws", profile, seed, data, out, bootstraps=bootstraps)
@@ -94,8 +94,8 @@ figure, axes = cm.plots.wrapped(len(laws.laws), columns=3, size=(2.8, 2.3))
 laws.plot(axes)
 caption = "x displacements at each lag, with the best generalised Gaussian and the best Gaussian."
 run.save_figure(figure, "fig_07", laws.histograms(), caption, study.name)
-verdict("Tails heavier than Gaussian at every lag", (laws.to_frame().high < 2).all())
-laws
+for law in laws.laws:
+    print(law.non_gaussian.sentence)
 
 # %% [markdown]
 # ## The non-Gaussianity parameter
@@ -106,21 +106,22 @@ laws
 # \frac{\overline{\delta^4}(\Delta)}{\overline{\delta^2}(\Delta)^2} - 1.$$
 #
 # The paper does not say whether it takes $G$ for each track and averages, or pools all tracks. We
-# give both. A short track seldom shows its own rare steps, so the per-track form is biased low. The
-# dashed line shows by how much: it is Brownian motion, seen in the very frames of these tracks.
+# give both. The formula gives 0 for a Gaussian only if the track is very long and spreads alike on
+# every axis. A short track seldom shows its own rare steps, which lowers its $G$, and unequal axes
+# raise it. So each track gets a *Gaussian twin*: a simulated Gaussian track with the same frames,
+# speed, persistence and axes. The twins' mean $G$ is the *baseline*.
 #
-# We define the crossover to Gaussian as the lag from which the per-track $G$ stays below
-# `threshold`.
+# We define the crossover to Gaussian as the lag from which the per-track $G$ stays less than
+# `threshold` above its baseline. The cells' mean velocity is taken out first.
 
 # %%
-g = cm.non_gaussianity(study.long, study.max_lag, **resampling)
-baseline = cm.non_gaussianity(cm.brownian_twin(study.long, seed), study.max_lag)
+g = cm.non_gaussianity(cm.about_common_motion(study.long), study.max_lag, **resampling)
 crossover = cm.gaussian_crossover(g, threshold)
 
 figure, (ax,) = cm.plots.panels(size=(4.8, 3.2))
-g.plot(ax, baseline=baseline, threshold=threshold)
-caption = "G of the long tracks, with 95% intervals, beside the per-track G of Brownian motion."
-run.save_figure(figure, "fig_08", g.to_frame().assign(brownian=baseline.mean), caption, study.name)
+g.plot(ax, threshold=threshold)
+caption = "G of the long tracks, beside the per-track G of their Gaussian twins."
+run.save_figure(figure, "fig_08", g.to_frame(), caption, study.name)
 crossover
 
 # %%
@@ -132,12 +133,12 @@ run.compare({"beta x": collapse.beta, "crossover to Gaussian (min)": crossover.t
 # The two forms of $G$ answer different questions. The per-track form is above its baseline when a
 # cell changes its pace over time. The pooled form is also raised when cells differ from each other,
 # and that part does not fade with the lag. This is how $G$ can fall to 0 in the paper while its
-# pooled $\gamma$ stays low. Because of the bias, the crossover comes earlier in short tracks than
-# it would in long ones: read it against the baseline.
+# pooled $\gamma$ stays low. A track cannot show a change of pace that is slower than the track is
+# long, so longer tracks of the same cells may give a later crossover. Here is $G$ at ours:
 
 # %%
-at_crossover = g.to_frame().assign(brownian=baseline.mean).query("lag >= @crossover.time.value")
-at_crossover[["lag", "mean", "brownian", "pooled"]].head(1)
+at_crossover = g.to_frame().query("lag >= @crossover.time.value")
+at_crossover[["lag", "mean", "baseline", "pooled"]].head(1)
 
 # %% [markdown]
 # Previous: [Do the cells spread faster than diffusion?](01_tamsd.ipynb)

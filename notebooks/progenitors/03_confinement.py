@@ -26,7 +26,7 @@ split = 1.5  # the mean turn, in radians, that parts the two groups
 import pandas as pd
 
 import cellmotility as cm
-from cellmotility.reproduce.progenitors import load_study, verdict
+from cellmotility.reproduce.progenitors import load_study
 from cellmotility.reproduce.run import Run
 
 run = Run("progenitors/03_confinement", profile, seed, data, out, bootstraps=bootstraps)
@@ -54,9 +54,15 @@ numbers = pd.concat(collapse.histograms() for collapse in shown)
 run.save_figure(figure, "fig_09", numbers, "The laws of rescaled displacements.", study.name)
 for axis, collapse in collapses.items():
     print(f"β along {axis}: {collapse.estimate}")
+
+# %% [markdown]
+# Intervals that overlap do not show that two axes are alike. Both come from the same cells, so most
+# of their error is shared: a sample that is rich in fast cells raises both. The right test takes
+# the difference within each resample of the cells. We make it on the TAMSD's exponent $\alpha$.
+
+# %%
 if "z" in axes:
-    lowest = min(collapses[axis].estimate.low for axis in "xy")
-    verdict("z spreads more slowly than x and y", collapses["z"].estimate.high < lowest)
+    print(cm.is_slower_in_z(study.long, max_lag=study.max_lag, **resampling))
 
 # %% [markdown]
 # ## Two groups of cells

@@ -23,8 +23,10 @@ bootstraps = None  # resamples for each interval; None is the profile's
 radius = None  # R in µm; None chooses it as the paper does
 
 # %%
+import numpy as np
+
 import cellmotility as cm
-from cellmotility.reproduce.progenitors import load_study, verdict
+from cellmotility.reproduce.progenitors import load_study
 from cellmotility.reproduce.run import Run
 
 run = Run("progenitors/04_run_and_tumble", profile, seed, data, out, bootstraps=bootstraps)
@@ -56,6 +58,9 @@ figure, (ax,) = cm.plots.panels(size=(4.2, 2.8))
 scan.plot(ax)
 caption = "The model's error in the mean TAMSD against the coarse-graining radius."
 run.save_figure(figure, "radius_scan", scan.to_frame(), caption, study.name)
+scan
+
+# %%
 run.compare({"coarse-graining radius R (µm)": scan.radius})
 
 # %%
@@ -101,36 +106,50 @@ model
 # ## Test: is this a Lévy walk?
 #
 # Rare, very long runs would also give super-diffusion, if their lengths followed a power law
-# $p(r) \propto r^{-\mu}$ with $\mu < 3$. The paper says that it sees none. We fit a power law and
-# an exponential to the longest quarter, and compare their likelihoods.
+# $p(r) \propto r^{-\mu}$ with $\mu < 3$. That is a *Lévy walk*, and the paper says that it sees
+# none. The runs above cannot settle it, because each ends within one step of $R$. A fair test needs
+# three things:
 #
-# The runs alone cannot settle it, because coarse-graining ends each within one step of $R$. So we
-# also join runs into *flights* wherever the turn between them is under 30°. A tail is "not heavy"
-# if the exponential wins, or if $\mu$ is above 3, by the whole of the 95% interval: so steep a
-# power law has a finite variance, and leads to ordinary diffusion.
+# 1. A *flight* goes on for as long as the track stays in a narrow corridor, however long that is.
+# 2. A flight that the end of its track cuts short counts as "at least this long".
+# 3. Each flight is divided by the typical length of the same cell's earlier flights. Otherwise,
+#    cells that merely differ from each other would look like a power law.
+#
+# We then fit a power law and an exponential to the longest twentieth of the flights. First we check
+# that the test can give both answers, on simulated walks that are cut to the lengths of our tracks.
 
 # %%
-runs = model.runs
-tails = {
-    "run": cm.compare_tails(runs.length, runs.owner, **resampling),
-    "flight": cm.compare_tails(*runs.flights(), **resampling),
+frames = study.tracks.spans
+like = {"count": len(frames), "dims": study.tracks.dims, "seed": seed}
+known = {
+    "a simulated Lévy walk, μ = 2.2": cm.levy_walk(2.2, frames=frames.max(), **like),
+    "a simulated persistent walk": cm.autoregressive_walk(np.full(frames.max(), 0.8), 1, **like),
 }
+tests = {}
+for name, walks in known.items():
+    cut = walks.only_points(walks.frames <= frames[walks.track_index])
+    tests[name] = cm.is_levy_walk(cut, **resampling)
+    print(f"{name}: {tests[name].verdict}")
 
-figure, axes = cm.plots.panels(1, 2, size=(3.6, 2.8))
-for (name, tail), ax in zip(tails.items(), axes, strict=True):
-    tail.plot(ax, label=f"{name} length (µm)")
-    print(f"{name}s:", tail)
-caption = "The longest quarter of runs and of straight flights, with both fitted tails."
-run.save_figure(figure, "run_tails", cm.stack("kind", tails), caption, study.name)
-verdict("No Lévy walk", all(tail.verdict == "not heavy" for tail in tails.values()))
+# %%
+test = tests["the cells"] = cm.is_levy_walk(study.tracks, **resampling)
+tails = {name: each.tail for name, each in tests.items() if each.tail is not None}
+
+if tails:
+    figure, axes = cm.plots.panels(1, len(tails), size=(3.3, 2.8))
+    for (name, tail), ax in zip(tails.items(), axes, strict=True):
+        tail.plot(ax, label="flight length / the cell's usual length").set_title(name)
+    caption = "The longest twentieth of the straight flights, with both fitted tails."
+    run.save_figure(figure, "run_tails", cm.stack("tracks", tails), caption, study.name)
+test
 
 # %% [markdown]
 # ## What it means
 #
 # Run lengths hardly vary, since $R$ sets them. What tells cells apart is how long a run takes and
-# how sharply they turn. The test of tails speaks only for the lengths that were seen: no flight can
-# outlast its track, or leave the field of view. With few long flights the test stays undecided,
-# which supports neither side.
+# how sharply they turn. The test for a Lévy walk speaks only for the lengths that were seen, since
+# no flight can outlast its track. With few long flights it stays undecided, which supports neither
+# side.
 
 # %% [markdown]
 # Previous: [Is z different, and are there two kinds of cell?](03_confinement.ipynb)

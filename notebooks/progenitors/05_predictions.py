@@ -21,13 +21,12 @@ pixel_size = None  # of that file, if it is not in µm
 bootstraps = None  # resamples for each interval; None is the profile's
 radius = None  # R in µm; None chooses it as the paper does
 threshold = 1.1  # the local slope below which spreading counts as Fickian
-tolerance = 0.1  # the error in the TAMSD below which a model counts as fitting
 
 # %%
 import numpy as np
 
 import cellmotility as cm
-from cellmotility.reproduce.progenitors import load_study, verdict
+from cellmotility.reproduce.progenitors import load_study
 from cellmotility.reproduce.run import Run
 
 run = Run("progenitors/05_predictions", profile, seed, data, out, bootstraps=bootstraps)
@@ -51,7 +50,8 @@ cm.fickian_crossover(cm.tamsd(walks, max_lag=25), 1.1, **resampling)
 
 # %% [markdown]
 # Now the cells. Each is simulated for 200 times the longest measured lag, and the TAMSD is taken up
-# to 10 times that lag.
+# to 10 times that lag. Before we trust a model beyond the data, it must match the data. We ask for
+# the measured TAMSD to within 10% at every lag. A model that misses it predicts no crossover.
 
 # %%
 if radius is None:
@@ -65,22 +65,32 @@ def predict(radius, **options):
 
 full = predict(radius)
 curves = {"measured": full.measured, "model": full.simulated}
+own_crossover = cm.fickian_crossover(full.simulated, threshold)
 
 figure, (a, b) = cm.plots.panels(1, 2, size=(3.7, 3.0))
-full.plot([a, b])
+cm.plots.tamsds(curves, a, diffusion=True)
+own_crossover.plot(b)
 caption = (
     f"(a) The measured mean TAMSD, and the model's at R = {radius:.3g} µm. (b) The model's local "
     f"slope, and the lag from which it stays below {threshold:g}."
 )
+if full.misfit:
+    caption += " This model misses the measured TAMSD, so that lag is no prediction for the cells."
 run.save_figure(figure, "fig_03", cm.stack("curve", curves), caption, study.name)
 full
 
+# %% [markdown]
+# Here is the model's TAMSD as a share of the measured one, at the lags of the displacements.
+
 # %%
+shares = full.simulated.mean[: len(full.measured.lags)] / full.measured.mean
+{f"{lag:.3g} min": f"{shares[study.long.in_frames(lag) - 1]:.0%}" for lag in study.lags}
+
+# %%
+time = np.nan if full.misfit else own_crossover.time.value
+length = np.nan if full.misfit else own_crossover.longest_length
 run.compare(
-    {
-        "crossover to Fickian (min)": full.crossover.time.value,
-        "longest length at the Fickian crossover (µm)": full.crossover.longest_length,
-    }
+    {"crossover to Fickian (min)": time, "longest length at the Fickian crossover (µm)": length}
 )
 
 # %% [markdown]
@@ -103,14 +113,11 @@ laws.to_frame()[["lag", "shape", "low", "high"]].assign(model=full.laws.to_frame
 #
 # In the *homogeneous twin*, every cell draws from one pool of unscaled runs. To be fair to it, it
 # gets its own best $R$. With *no coarse-graining*, $R = 0$ and every step is a run.
-#
-# An ingredient is needed for a feature if the full model has that feature and the model without the
-# ingredient does not. The features are a TAMSD within `tolerance` of the data's, and tails that
-# stay heavy at the longest lag: $\gamma$ nearer a Laplace law's 1 than a Gaussian's 2.
 
 # %%
 twin_scan = run.cached(cm.choose_radius, study.long, study.max_lag, heterogeneous=False, seed=seed)
-twin, raw = predict(twin_scan.radius, heterogeneous=False), predict(0.0)
+twin = predict(twin_scan.radius, heterogeneous=False)
+raw = predict(0.0)
 models = {"full model": full, "homogeneous twin": twin, "no coarse-graining": raw}
 table = cm.stack("model", models)
 
@@ -120,36 +127,41 @@ cm.plots.tamsds({"measured": full.measured} | simulated, a)
 cm.plots.shapes({"measured": laws} | {name: model.laws for name, model in models.items()}, b)
 caption = "The mean TAMSD and the shape of displacements, with each ingredient taken out in turn."
 run.save_figure(figure, "model_ingredients", table, caption, study.name)
-
-heavy = table.set_index("model")["shape"] < 1.5
-verdict("The full model fits the TAMSD", full.error < tolerance)
-verdict("Heterogeneity is needed for the TAMSD", full.error < tolerance <= twin.error)
-verdict("Heterogeneity is needed for heavy tails", heavy["full model"] > heavy["homogeneous twin"])
-verdict("Coarse-graining is needed for the TAMSD", full.error < tolerance <= raw.error)
 table
 
 # %% [markdown]
-# ## Test: does R matter?
+# The column `misfit` says whether a model misses the TAMSD by over 10% at some lag, and
+# `largest_error` by how much. The column `error` is the one that chose $R$, which the longest lags
+# dominate.
 #
-# We call a change small if it moves $\alpha$ by under 0.05, or the crossover by under a quarter.
+# The paper claims that heterogeneity is necessary for super-diffusion, and that $R$ hardly matters.
+# To test both, we resample the cells, and rebuild the model, its twin, and the model at a smaller
+# and a larger $R$ from each resample.
 
 # %%
-table = cm.stack("factor", {factor: predict(radius * factor) for factor in (0.5, 0.8, 1.0, 1.25)})
-near = table.query("factor >= 0.8")
-steady = np.isclose(near.crossover, full.crossover.time.value, rtol=0.25)
-verdict("α hardly moves when R moves by a quarter", (abs(near.alpha - full.alpha) < 0.05).all())
-verdict("The crossover hardly moves when R moves by a quarter", steady.all())
+run.cached(cm.check_ingredients, study.long, radius, study.max_lag, seed=seed)
+
+# %% [markdown]
+# The same results for a wider range of $R$, with the lag at which each model itself turns Fickian:
+
+# %%
+models = {factor: predict(radius * factor) for factor in (0.5, 0.8, 1.0, 1.25)}
+table = cm.stack("factor", models).drop(columns="crossover")
+crossovers = [cm.fickian_crossover(each.simulated, threshold) for each in models.values()]
+table["model_crossover"] = [each.time.value for each in crossovers]
 run.save_table(table, "radius_sensitivity", "The model's results against R.", study.name)
 
 # %% [markdown]
 # ## What it means
 #
 # The model moves in straight lines below $R$, so it lacks the jitter of real cells, and falls short
-# at the first lags. That barely counts in a squared error, which the longest lags dominate.
+# at the first lags. That barely counts in a squared error, but it raises the model's $\alpha$ above
+# the cells' own. So for the T cells we predict no crossover.
 #
-# The crossover is an extrapolation. It assumes that each cell keeps its habits for ever and meets
-# no wall. Its interval covers only which cells were sampled: the table above shows how much more
-# comes from the choice of $R$.
+# On the T cells the homogeneous twin is super-diffusive too, with nearly the same $\alpha$.
+# Persistence alone gives super-diffusion over these lags, and heterogeneity is not necessary for
+# it. What the twin lacks is the heavy tails: in panel (b) its $\gamma$ rises towards a Gaussian's
+# 2, while the cells' stays low.
 
 # %% [markdown]
 # Previous: [Building the run-and-tumble model](04_run_and_tumble.ipynb)

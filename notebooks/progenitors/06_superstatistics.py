@@ -24,7 +24,7 @@ box_radius = None  # of the blur, in grid cells; None is that of the greatest ev
 import numpy as np
 
 import cellmotility as cm
-from cellmotility.reproduce.progenitors import load_study, verdict
+from cellmotility.reproduce.progenitors import load_study
 from cellmotility.reproduce.run import Run
 
 run = Run(
@@ -119,9 +119,6 @@ run.save_figure(figure, "fig_16", fit.histogram().query("steps > 0"), caption, s
 sample = study.long[:: len(study.long) // 60 + 1]
 table = run.cached(cm.sensitivity, sample, **fit.settings)
 
-for setting in "p_min", "radius":
-    small = (table.filter(like=setting, axis=0) < 0.25).all(axis=None)
-    verdict(f"The results hardly depend on {setting}", small)
 caption = "The change in posterior means, over their spread, when one setting moves."
 run.save_table(table.reset_index(names="change"), "filter_sensitivity", caption, study.name)
 

@@ -18,7 +18,7 @@ sheet = None  # of a workbook
 columns = {}  # such as {"track": "Cell"}, if they are not recognised
 labels = []  # columns to carry into tracks.csv
 direction = 0  # of the cue, in degrees from +x towards +y
-arrest_speed = 2  # µm/min
+arrest_speed = None  # µm/min; None is 2, unless the cells are too slow for that
 remove_drift = False
 references = []  # the IDs of fixed objects, such as beads, for remove_drift
 seed = 0
@@ -66,6 +66,9 @@ report.displacements()
 
 # %%
 report.collapse()
+
+# %%
+report.levy_walk()
 
 # %%
 report.runs()

@@ -20,7 +20,7 @@ frame_step = None  # how many of the file's frames make one frame_interval, if n
 pixel_size = None  # for the rows that give none
 columns = {}  # such as {"track": "Cell"}, if they are not recognised
 direction = 0  # of the cue, in degrees from +x towards +y
-arrest_speed = 2  # µm/min
+arrest_speed = None  # µm/min; None is 2, unless the cells are too slow for that
 seed = 0
 out = None  # None is a folder for this input, under build/your_data/
 

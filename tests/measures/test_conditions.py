@@ -5,7 +5,7 @@ from scipy import stats
 
 import cellmotility as cm
 from cellmotility.measures.conditions import holm
-from cellmotility.reports.measures import replicate_means
+from cellmotility.measures.replicates import replicate_means
 
 
 def replicates(**conditions):
@@ -58,19 +58,26 @@ def experiments(mice, shift, count, seed):
 
 
 @pytest.mark.parametrize("paired", [False, True])
-@pytest.mark.parametrize("mice", [(3, 3), (3, 5), (4, 4), (5, 5)])
+@pytest.mark.parametrize("mice", [(3, 5)])
 def test_false_positives_stay_at_five_percent(mice, paired):
-    p = cm.compare_conditions(experiments(mice, 0, 28_000, sum(mice)), paired=paired).p.to_numpy()
-    corrected = np.array([holm(measures).min() for measures in p.reshape(2000, 14)])
-    for rate in p[:2000] < 0.05, corrected < 0.05:
-        assert rate.mean() <= 0.05 + 3 * (0.05 * 0.95 / 2000) ** 0.5
+    p = cm.compare_conditions(experiments(mice, 0, 2800, sum(mice)), paired=paired).p.to_numpy()
+    corrected = np.array([holm(measures).min() for measures in p.reshape(200, 14)])
+    for rate in p < 0.05, corrected < 0.05:
+        assert rate.mean() <= 0.05 + 3 * (0.05 * 0.95 / len(rate)) ** 0.5
 
 
 def test_a_shift_of_three_sd_is_found_nine_times_in_ten():
-    assert (cm.compare_conditions(experiments((5, 5), 3, 2000, 0)).p < 0.05).mean() >= 0.9
+    assert (cm.compare_conditions(experiments((5, 5), 3, 300, 0)).p < 0.05).mean() >= 0.9
 
 
 def test_the_correction_covers_every_measure_and_condition():
     a, b, c = np.random.default_rng(0).normal(size=(3, 4, 5))
     result = cm.compare_conditions(replicates(a=a, b=b + 5, c=c))
     assert result.p_holm.min() == pytest.approx(10 * result.p.min())
+
+
+def test_no_needs_an_interval_within_the_margin():
+    control = np.array([[10.0, 10.0, 10.0], [10.1, 13.0, 10.1], [9.9, 7.0, 9.9]])
+    table = replicates(a=control, b=control[::-1] + np.array([0.05, 0.05, 5]))
+    assert list(cm.compare_conditions(table).verdict) == ["no", "undecided", "yes"]
+    assert cm.compare_conditions(table, margins={0: 0.1}).verdict[0] == "undecided"

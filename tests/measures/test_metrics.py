@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import cellmotility as cm
-from cellmotility.measures.metrics import about_common_motion
+from cellmotility.statistics.steps import about_common_motion
 
 
 def test_measures_of_a_track_worked_by_hand():
@@ -21,6 +21,7 @@ def test_measures_of_a_track_worked_by_hand():
         "path_length": 14,
         "displacement": 90**0.5,
         "mean_speed": 14 / 3,
+        "step_speed": (3 + 4 + 0 + 1) / 4 / 0.5,
         "straightness": 90**0.5 / 14,
         "mean_turn": np.pi / 2,
         "arrest_coefficient": 2 / 4,
@@ -73,3 +74,30 @@ def test_the_rose_counts_headings_from_x_towards_y():
     motion = cm.common_motion(tracks)
     assert list(motion.to_frame().query("tracks > 0").degrees) == [0, 60]
     assert np.isnan(motion.p)
+
+
+def test_gaps_lower_the_mean_speed_but_not_the_step_speed():
+    walks = cm.gaussian_walk(2 * np.arange(1, 51), 400, dims=2)
+    kept = (np.random.default_rng(1).random(len(walks.frames)) > 0.09) | (walks.frames == 0)
+    table = cm.track_metrics(walks.only_points(kept))
+    truth = np.sqrt(np.pi / 2)
+    assert abs(table.step_speed.mean() - truth) < 4 * table.step_speed.sem()
+    assert table.mean_speed.mean() < truth - 4 * table.mean_speed.sem()
+
+
+def test_the_usual_arrest_speed_is_not_used_for_slow_cells():
+    slow = cm.gaussian_walk(0.1 * np.arange(1, 21), 20)
+    fast = cm.gaussian_walk(30 * np.arange(1, 21), 20)
+    assert cm.track_metrics(slow).arrest_coefficient.isna().all()
+    assert (cm.track_metrics(slow, arrest_speed=2).arrest_coefficient == 1).all()
+    pd.testing.assert_frame_equal(cm.track_metrics(fast), cm.track_metrics(fast, arrest_speed=2))
+
+
+def test_labels_reach_both_tables_and_take_no_column():
+    labels = {"mouse": np.array(["a", "b"]), "alpha": np.array(["c", "d"])}
+    tracks = cm.Tracks.from_array(np.arange(12).reshape(2, 3, 2), 1, labels=labels)
+    assert cm.track_metrics(tracks)[["mouse", "label_alpha"]].to_numpy().tolist() == [
+        ["a", "c"],
+        ["b", "d"],
+    ]
+    assert list(cm.step_table(tracks).mouse) == ["a", "a", "b", "b"]

@@ -102,7 +102,7 @@ def test_a_shaking_stage_is_found_and_measured():
 def test_files_are_checked_apart():
     table = cells()
     both = tracks(pd.concat([table, table.query("frame != 5").assign(track=table.track + 60)]))
-    quality = cm.check_quality(replace(both, labels={"source": np.repeat(["a", "b"], 60)}))
+    quality = cm.check_quality(replace(both, movies=np.repeat(["a", "b"], 60).astype(object)))
     assert quality.alarms == ["missing frames"] and "frame 5 in b" in repr(quality)
 
 
@@ -139,7 +139,7 @@ def test_references_that_cannot_serve_are_refused():
 def test_each_file_has_its_own_drift():
     table = cells(count=4)
     both = tracks(table.assign(x=table.frame * np.where(table.track < 2, 1, -3)))
-    both = replace(both, labels={"source": np.array([*"aabb"])})
+    both = replace(both, movies=np.array([*"aabb"], object))
     np.testing.assert_allclose(cm.remove_drift(both, [0, 2]).positions[:, 0], 0, atol=1e-9)
 
 
@@ -152,3 +152,37 @@ def test_a_certain_but_slight_drift_is_no_alarm():
     table = cells(count=4000, frames=11, q=0, dims=2)
     quality = check(table.assign(x=table.x + 0.04 * table.frame))
     assert "drift" not in quality.alarms and "Too slight" in quality.describe()["drift"]
+
+
+def test_two_movies_in_one_table_each_lose_their_own_drift():
+    walks = cm.gaussian_walk(np.arange(1, 41), 200, dims=2)
+    first = np.arange(200) < 100
+    drift = np.outer(walks.frames * np.where(first, 2, -2)[walks.track_index], [1, 0])
+    movies = np.where(first, "a", "b").astype(object)
+    filmed = replace(walks, positions=walks.positions + drift, movies=movies)
+    alpha = cm.tamsd(cm.remove_drift(filmed)).fit().alpha
+    assert abs(alpha.value - 1) < alpha.high - alpha.low
+
+
+def test_one_reference_given_as_text_is_one_id():
+    steady = cm.remove_drift(tracks(cells(count=15)), "12")
+    assert list(steady.ids) == [*range(12), 13, 14]
+
+
+@pytest.mark.parametrize("frames", [10, 40])
+def test_a_movie_of_nothing_but_immobile_objects_is_found(frames):
+    rng = np.random.default_rng(0)
+    specks = rng.uniform(0, 300, (30, 1, 3)) + rng.normal(0, [0.2, 0.2, 2], (30, frames, 3))
+    assert cm.check_quality(cm.Tracks.from_array(specks, 1)).alarms == ["immobile objects"]
+
+
+def test_jitter_in_z_hides_no_immobile_object():
+    table = cells()
+    speck = table.query("track == 0").assign(track=60)
+    speck[["x", "y", "z"]] = np.random.default_rng(1).normal(50, [0.2, 0.2, 2], (40, 3))
+    assert list(np.flatnonzero(check(pd.concat([table, speck])).flags == "immobile")) == [60]
+
+
+def test_points_that_pile_up_on_the_last_plane_are_found():
+    table = cells(count=100)
+    assert "border" in check(table.assign(z=table.z.clip(40, 260))).alarms

@@ -42,13 +42,6 @@ def test_coarse_graining_matches_the_twin(seed, dims, radius):
         assert_allclose(runs.track_means("turn")[i], turns.mean() if len(turns) else np.nan)
 
 
-def test_flights_join_runs_across_small_turns_within_a_track():
-    points = [(0, 0), (2, 0), (2, 0), (5, 0), (5, 4), (5, 6)]
-    lengths, owners = cm.coarse_grain(cm.Tracks.from_array([points, points], 1), 0).flights()
-    assert_allclose(lengths, [5, 6, 5, 6])
-    assert_array_equal(owners, [0, 0, 1, 1])
-
-
 def test_every_cell_falls_in_one_group():
     groups = cm.split_by_turn(TRACKS, 4, threshold=0.6)
     assert sorted(np.concatenate([group.ids for group in groups.values()])) == list(TRACKS.ids)
@@ -125,7 +118,23 @@ def test_coarse_graining_recovers_a_walk_hidden_by_jitter():
     difference = best.simulated.mean[:40] - best.measured.mean
     assert_allclose(best.error, np.linalg.norm(difference) / np.linalg.norm(best.measured.mean))
     assert_allclose([best.simulated.lags[-1], best.laws.laws[-1].lag], [200, 5])
-    assert best.crossover.crossed
+    assert best.misfit and best.crossover is None  # it has no jitter, so it misses the first lag
+    assert "does not fit" in repr(best)
+
+
+def test_a_model_that_fits_every_lag_predicts_a_crossover():
+    tracks = regular(3, 2.0, 0.5, 1.0, cells=200).simulate(200)
+    found = cm.predict_run_and_tumble(tracks, 0, 5, [5])
+    assert found.misfit.verdict == "no" and found.crossover.crossed
+    assert np.isnan(found.crossover.time.low)
+
+
+def test_a_best_radius_at_the_end_of_its_range_is_said():
+    scan = cm.choose_radius(cm.gaussian_walk(np.arange(1, 41), 60), 5)
+    for best, at_end in (0, True), (3, False), (-1, True):
+        simulated = np.zeros_like(scan.simulated)
+        simulated[best] = scan.measured.mean
+        assert ("end of the range" in repr(replace(scan, simulated=simulated))) == at_end
 
 
 @pytest.mark.parametrize(

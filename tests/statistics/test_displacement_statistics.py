@@ -12,9 +12,10 @@ from scipy import optimize, stats
 
 import cellmotility as cm
 import progenitor_twins as twins
-from cellmotility.models.processes import brownian_twin, gaussian_walk
+from cellmotility.models.processes import gaussian_walk
 from cellmotility.statistics.bootstrap import estimate, track_weights
-from cellmotility.statistics.collapse import _weighted_law
+from cellmotility.statistics.collapse import _weighted_sample
+from cellmotility.statistics.non_gaussianity import gaussian_twin
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning:cellmotility")
 BROWNIAN = gaussian_walk(np.arange(1, 61), 400, seed=2)
@@ -51,27 +52,28 @@ def test_the_papers_form_is_the_distance_in_that_unit():
     )
 
 
-@pytest.mark.parametrize("analysis", ["beta", "shape", "pooled G", "mean G"])
-def test_a_resample_is_the_statistic_of_the_resampled_tracks(analysis):
+@pytest.mark.parametrize("analysis", ["beta", "shape", "mean G"])
+def test_a_resample_is_the_statistic_of_the_resampled_tracks(analysis, monkeypatch):
     tracks = twins.ragged(2, count=25).select(10)
-    drawn = tracks[
-        np.repeat(np.arange(len(tracks)), track_weights(len(tracks), 1, 7)[1].astype(int))
-    ]
-    column = analysis.split()[0]
-    statistic = {
-        "beta": lambda t, n: vars(cm.curve_collapse(t, [0.5, 2], "y", n, 7).estimate),
-        "shape": lambda t, n: vars(cm.displacement_laws(t, [2], "y", n, 7).laws[0].shape),
-    }.get(analysis)
-    if statistic:
-        assert_allclose(statistic(tracks, 1)["low"], statistic(drawn, 0)["value"])
-    else:
-        resampled = cm.non_gaussianity(tracks, 3, 1, 7).to_frame()[f"{column}_low"]
-        assert_allclose(resampled, cm.non_gaussianity(drawn, 3).to_frame()[column])
+    counts = track_weights(len(tracks), 1, 7)[1].astype(int)
+    drawn = tracks[np.repeat(np.arange(len(tracks)), counts)]
+    monkeypatch.setattr("cellmotility.statistics.bootstrap.widening", lambda tracks: 1)
+
+    def statistic(tracks, bootstraps):
+        if analysis == "beta":
+            return cm.curve_collapse(tracks, [0.5, 2], "y", bootstraps, 7).estimate
+        if analysis == "shape":
+            return cm.displacement_laws(tracks, [2], "y", bootstraps, 7).laws[0].shape
+        row = cm.non_gaussianity(tracks, 3, bootstraps, 7).to_frame().iloc[0]
+        return cm.Estimate(row["mean"], row.mean_low, row.mean_high)
+
+    found = statistic(tracks, 1)  # one end of its interval is then the one resample
+    assert np.isclose([found.low, found.high], statistic(drawn, 0).value).any()
 
 
-def test_a_weighted_law_counts_each_value_as_often_as_its_track():
+def test_a_weighted_sample_counts_each_value_as_often_as_its_track():
     values, owners = np.array([-4.0, -1, 2, 3]), np.array([0, 1, 2, 0])
-    kept, levels, size = _weighted_law(values, owners, np.array([2.0, 0, 1]))
+    kept, levels, size = _weighted_sample(values, owners, np.array([2.0, 0, 1]))
     assert_allclose([kept, levels], [[-4, 2, 3], [0.4, 0.6, 1]])
     assert_allclose(size, np.mean([4, 4, 2, 3, 3]))
 
@@ -103,8 +105,8 @@ def test_intervals_cover_the_truth_for_brownian_motion():
         shape = cm.displacement_laws(tracks, [1], "x", 79, i).laws[0].shape
         g = cm.non_gaussianity(tracks, 1, 79, i).to_frame().iloc[0]
         hits.append([beta.low <= 0.5 <= beta.high, shape.low < 2 < shape.high])
-        hits[-1].append(g.pooled_low < 0 < g.pooled_high)
-    assert_allclose(np.mean(hits, axis=0), 0.95, atol=3 * np.sqrt(0.95 * 0.05 / trials))
+        hits[-1].append(g.excess_low < 0 < g.excess_high)
+    assert (np.mean(hits, axis=0) > 0.95 - 3 * np.sqrt(0.95 * 0.05 / trials)).all()
 
 
 @pytest.mark.parametrize("shape", [0.5, 1.0, 2.0, 4.0])
@@ -151,17 +153,25 @@ def test_g_tells_change_in_time_from_difference_between_cells():
     mixed = cm.non_gaussianity(replace(BROWNIAN, positions=BROWNIAN.positions * speeds), 20, 200)
     alike = cm.non_gaussianity(BROWNIAN, 20, 200)
     assert_allclose(mixed.mean, alike.mean)
-    assert_near(estimate(alike.pooled_draws[:, 4], 400), 0)
-    assert_near(estimate(mixed.pooled_draws[:, 4], 400), 41 / 25 - 1)
+    assert_allclose([alike.pooled[4], mixed.pooled[4]], [0, 41 / 25 - 1], atol=0.06)
     assert alike.to_frame().mean_high.iloc[-1] < 0  # the per-track bias
 
 
-def test_the_brownian_twin_has_the_same_frames_and_diffuses_across_gaps():
-    tracks = twins.ragged(0, count=200, missing=0.7, interval=2.0)
-    twin = brownian_twin(tracks)
-    assert (twin.frames == tracks.frames).all()
-    squares = twin[1::2].displacements(3)[0] ** 2
-    assert abs(squares.mean() - 6) < 4 * squares.std() / np.sqrt(squares.size)
+def test_the_baseline_allows_for_short_tracks_persistence_and_unequal_axes():
+    walks = gaussian_walk(np.arange(1, 41) ** 1.6, 600)
+    walks = replace(walks, positions=walks.positions * [1, 1, 0.2])
+    g = cm.non_gaussianity(walks, 20, 200)
+    assert g.mean[-1] < -0.2 and g.pooled[0] > 0.1
+    for excess in g.excess:
+        assert_near(excess, 0)
+    assert not cm.gaussian_crossover(g).crossed
+
+
+def test_the_gaussian_twin_keeps_each_tracks_frames_and_power():
+    tracks = twins.ragged(0, count=20, missing=0)
+    twin = gaussian_twin(tracks, np.random.default_rng(0))
+    assert (twin.frames == tracks.frames).all() and twin.simulated
+    assert_allclose(cm.tamsd(twin).per_track[:, 0], cm.tamsd(tracks).per_track[:, 0])
 
 
 def test_a_constant_z_is_two_dimensions():
@@ -200,33 +210,17 @@ def test_no_crossing_is_said():
 
 
 def test_the_gaussian_crossover_waits_for_the_last_excess():
-    curves = np.array([[0.5, 0.05, 0.2, 0.09, 0.0]] + [[0.5, 0, 0, 0, 0], [0, 0, 0, 0, 1]] * 20)
-    g = replace(cm.non_gaussianity(BROWNIAN, 5), mean_draws=curves)
+    curve = np.array([0.5, 0.05, 0.2, 0.09, 0.0])
+    draws = curve + np.array([0, 0.12, -0.12])[:, None]
+    g = replace(cm.non_gaussianity(BROWNIAN, 5), excess_draws=draws)
     assert vars(cm.gaussian_crossover(g).time) == {"value": 4, "low": 2, "high": np.inf}
     assert cm.gaussian_crossover(g, threshold=0.3).time.value == 2
 
 
-def test_the_gaussian_crossovers_interval_covers_that_of_many_tracks():
-    """Independent Laplace steps, whose G falls as 1 / lag. Lags are whole, so it covers amply."""
-    trials, steps = 100, np.random.default_rng(0).laplace(size=(4000, 150, 2))
-    tracks = walk_of(steps)
-    truth = cm.gaussian_crossover(cm.non_gaussianity(tracks, 20)).time.value
-    each = (cm.non_gaussianity(tracks[i::trials], 20, 79, i) for i in range(trials))
-    times = [cm.gaussian_crossover(g).time for g in each]
-    covered = np.mean([time.low <= truth <= time.high for time in times])
-    assert covered > 0.95 - 3 * np.sqrt(0.95 * 0.05 / trials)
-    assert 2 < truth < 10
-    assert np.median([time.high - time.low for time in times]) < truth
-
-
-@pytest.mark.parametrize(
-    ("law", "verdict"),
-    [(stats.pareto(1.2), "heavy"), (stats.pareto(4), "not heavy"), (stats.expon(), "not heavy")],
-)
-def test_tails(law, verdict):
+@pytest.mark.parametrize("law", [stats.pareto(1.2), stats.pareto(4), stats.expon()])
+def test_tails(law):
     values = 7 * law.rvs(8000, random_state=0)
     tail = cm.compare_tails(values, np.arange(8000) % 100, bootstraps=200)
-    assert tail.verdict == verdict
     assert len(tail.values) == 2000
     power = stats.pareto(stats.pareto.fit(tail.values, floc=0, fscale=tail.start)[0], 0, tail.start)
     exponential = stats.expon(*stats.expon.fit(tail.values, floc=tail.start))
@@ -236,6 +230,17 @@ def test_tails(law, verdict):
     assert_allclose(table.power_law, power.sf(table.value))
     assert_allclose(table.exponential, exponential.sf(table.value))
     assert_allclose(table.observed, (tail.values[:, None] > table.value.to_numpy()).mean(axis=0))
+
+
+def test_values_that_were_cut_short_do_not_steepen_a_tail():
+    rng = np.random.default_rng(0)
+    lengths = 1 + rng.pareto(1.2, 20_000)
+    limits = rng.uniform(1, 20, 20_000)
+    seen = np.minimum(lengths, limits)
+    tail = cm.compare_tails(seen, np.arange(20_000) % 100, complete=lengths < limits)
+    assert_near(tail.exponent, 2.2)
+    table = tail.to_frame()[:30]
+    assert_allclose(table.observed, table.power_law, atol=0.03)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from cellmotility.statistics.displacements import refuse_rounded
 from cellmotility.statistics.steps import (
     direction_autocorrelation,
     step_length_densities,
-    step_lengths,
+    step_table,
 )
 
 
@@ -45,7 +45,10 @@ def test_each_step_has_its_track_and_the_time_at_which_it_ends():
         "y": [0, 4, 9, 0, 2],
     }
     tracks = Tracks.from_frame(pd.DataFrame(points), 2)
-    assert step_lengths(tracks).to_numpy().tolist() == [["a", 2, 5], ["b", 10, 2]]
+    assert step_table(tracks)[["track", "t", "length"]].to_numpy().tolist() == [
+        ["a", 2, 5],
+        ["b", 10, 2],
+    ]
     refuse_rounded(tracks[0])
     with pytest.raises(ValueError, match="1 of 2 steps are exactly 0"):
         refuse_rounded(tracks)

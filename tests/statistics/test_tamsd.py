@@ -92,7 +92,8 @@ def test_alpha_intervals_cover_fractional_brownian_motion(alpha):
 
 def test_the_fit_is_least_squares_over_the_stated_range():
     msd = cm.tamsd(twins.ragged(5), 20)
-    line = np.polyfit(np.log(msd.lags[3:12]), np.log(msd.mean[3:12]), 1)
+    lasting = cm.tamsd(twins.ragged(5).select(6), 20)
+    line = np.polyfit(np.log(msd.lags[3:12]), np.log(lasting.mean[3:12]), 1)
     fit = msd.fit(2, "6 min")
     assert_allclose(fit.alpha.value, line[0])
     assert_allclose(np.log(fit.fitted), np.polyval(line, np.log(fit.lags)))

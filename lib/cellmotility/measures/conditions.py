@@ -1,67 +1,123 @@
 """Do conditions differ? Tests on replicate means, since one mouse's cells are not independent."""
 
+import math
+import warnings
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
+from scipy import stats
+
+from cellmotility.statistics.bootstrap import LEVEL
+from cellmotility.statistics.verdicts import outcome
+
+RELATIVE_MARGIN = 0.1
+"""By default, a difference of less than this share of the control's mean counts as none."""
+ROUNDING = 1e-12
+"""Replicates that agree to this share of their size say nothing of the variation between them."""
 
 
 def compare_conditions(
-    replicates: pd.DataFrame, control: str | None = None, paired: bool = False
+    replicates: pd.DataFrame,
+    control: str | None = None,
+    paired: bool = False,
+    margins: Mapping[str, float] | None = None,
 ) -> pd.DataFrame:
-    """Each condition less the `control` (by default the first), for every measure.
+    """Compare each condition with a control, in every measure.
 
-    `replicates` has a row a replicate: `condition`, `replicate`, and a column a measure. The test
-    is Welch's or, if `paired`, that of the differences within replicates of one name. `low` and
-    `high` bound a 95% interval; `p_holm` corrects for every test in the table. With one replicate
-    on either side there is a difference but no interval and no p value.
+    Parameters
+    ----------
+    replicates : DataFrame
+        One row per replicate: `condition`, `replicate`, and one column per measure.
+    control : str, optional
+        By default, the first condition.
+    paired : bool
+        Whether to test the differences within replicates of one name, in place of Welch's test.
+    margins : dict, optional
+        For any measure, the difference that is too small to matter, in the measure's own unit.
+        The default is a tenth of the control's mean.
+
+    Returns
+    -------
+    DataFrame
+        One row per condition and measure. `difference` is the condition less the control, and
+        `low` and `high` bound its 95% interval. `p_holm` corrects `p` for every test in the table.
+        The `verdict` on a difference is "no" if the interval lies within the `margin`, "yes" if
+        `p_holm` is below 0.05, and otherwise "undecided". With one replicate on either side there
+        is a difference, but no interval and no p value.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"condition": list("aaabbb"), "replicate": [1, 2, 3] * 2})
+    >>> table["speed"] = [5.0, 5.2, 4.9, 7.1, 6.8, 7.0]
+    >>> compare_conditions(table)[["measure", "difference", "verdict"]].round(2)
+      measure  difference verdict
+    0   speed        1.93     yes
     """
-    table = replicates.set_index(["condition", "replicate"])
+    table = replicates.set_index(["condition", "replicate"]).astype(float)
     if table.index.has_duplicates:
-        raise ValueError("Give one row a replicate: the mean of its cells.")
-    values, condition, replicate = table.to_numpy(float), replicates.condition, replicates.replicate
-    names = list(condition.unique())
+        raise ValueError("Give one row per replicate: the mean of its cells.")
+    names = list(replicates.condition.unique())
     control = names[0] if control is None else control
     if control not in names or len(names) < 2:
         raise ValueError(f"Two conditions are needed, with {control!r} among them: not {names}.")
-    slot = pd.factorize(replicate)[0]
-    grid = np.full((len(names), slot.max() + 1, values.shape[1]), np.nan)
-    grid[pd.factorize(condition)[0], slot] = values
-    others = [name for name in names if name != control]
-    b = grid[[names.index(name) for name in others]]
-    a = np.broadcast_to(grid[names.index(control)], b.shape)
+    groups = {name: table.xs(name) for name in names}
+    controls = groups.pop(control)
+    rows = []
+    for condition, group in groups.items():
+        ours, theirs = group.align(controls)
+        for measure, values, baseline in zip(table, ours.T.values, theirs.T.values, strict=True):
+            labels = {"measure": measure, "condition": condition, "control": control}
+            rows.append(labels | _test(values, baseline, paired))
+    result = pd.DataFrame(rows)
+    result["p_holm"] = holm(result.p.to_numpy())
+    result["level"] = LEVEL
+    given = result.measure.map(dict(margins or {})).astype(float)
+    result["margin"] = given.fillna(RELATIVE_MARGIN * result.control_mean.abs())
+    within = (-result.margin < result.low) & (result.high < result.margin)
+    result["verdict"] = list(map(outcome, result.p_holm < 1 - LEVEL, within))
+    return result
+
+
+def _test(values: np.ndarray, baseline: np.ndarray, paired: bool) -> dict[str, float]:
+    """One t-test. The arrays are aligned by replicate, with NaN where one has no value."""
     if paired:
-        a, b = a + 0 * b, b + 0 * a  # NaN wherever either is
-    with np.errstate(invalid="ignore", divide="ignore"):
-        (n_a, mean_a, var_a), (n_b, mean_b, var_b) = _moments(a), _moments(b)
-        variance, df = var_a + var_b, (var_a + var_b) ** 2
-        df /= var_a**2 / (n_a - 1) + var_b**2 / (n_b - 1)
-        if paired:
-            variance, df = _moments(b - a)[2], n_a - 1.0
-        difference = mean_b - mean_a
-        # Replicates that agree to the last digit say nothing of the variation between them.
-        error = np.sqrt(np.where(variance > 1e-24 * (mean_a**2 + mean_b**2), variance, np.nan))
-        margin, p = stdtrit(df, 0.975) * error, 2 * stdtr(df, -abs(difference) / error)
-    columns = {"control_n": n_a, "n": n_b, "control_mean": mean_a, "mean": mean_b}
-    columns |= {"difference": difference, "low": difference - margin, "high": difference + margin}
-    columns |= {"p": p, "p_holm": holm(p.ravel())}
-    labels = {
-        "measure": np.tile(table.columns, len(others)),
-        "condition": np.repeat(others, values.shape[1]),
-        "control": control,
+        both = ~np.isnan(values + baseline)
+        values = values[both]
+        baseline = baseline[both]
+        spread = values - baseline
+    else:
+        values = values[~np.isnan(values)]
+        baseline = baseline[~np.isnan(baseline)]
+        spread = np.r_[values - values[:1], baseline - baseline[:1]]
+    mean = values.mean() if len(values) else math.nan
+    control_mean = baseline.mean() if len(baseline) else math.nan
+    low = high = p = math.nan
+    enough = min(len(values), len(baseline)) >= 2
+    if enough and np.ptp(spread) > ROUNDING * math.hypot(mean, control_mean):
+        with warnings.catch_warnings(action="ignore"):  # of one side whose replicates are equal
+            if paired:
+                test = stats.ttest_rel(values, baseline)
+            else:
+                test = stats.ttest_ind(values, baseline, equal_var=False)
+        low, high = test.confidence_interval(LEVEL)
+        p = test.pvalue
+    return {
+        "control_n": len(baseline),
+        "n": len(values),
+        "control_mean": control_mean,
+        "mean": mean,
+        "difference": mean - control_mean,
+        "low": low,
+        "high": high,
+        "p": p,
     }
-    return pd.DataFrame(labels | {name: column.ravel() for name, column in columns.items()})
-
-
-def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Over replicates: their number, their mean and that mean's variance."""
-    count = np.sum(~np.isnan(values), axis=1)
-    mean = np.nansum(values, axis=1) / count
-    return count, mean, np.nansum((values - mean[:, None]) ** 2, axis=1) / (count - 1) / count
 
 
 def holm(p: np.ndarray) -> np.ndarray:
     """Holm's step-down correction. NaN is no test, and stays NaN."""
-    order, tests = np.argsort(p), np.sum(~np.isnan(p))
+    order = np.argsort(p)
+    still_to_test = np.sum(~np.isnan(p)) - np.arange(len(p))
     corrected = np.empty(len(p))
-    corrected[order] = np.maximum.accumulate(p[order] * (tests - np.arange(len(p)))).clip(max=1)
+    corrected[order] = np.maximum.accumulate(p[order] * still_to_test).clip(max=1)
     return corrected

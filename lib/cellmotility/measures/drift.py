@@ -1,7 +1,7 @@
 """Motion that a whole movie shares from frame to frame: finding it, and taking it out."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,68 +10,81 @@ from scipy.sparse import csr_array
 
 from cellmotility.statistics.steps import single_steps
 from cellmotility.tracks.core import AXES, Tracks
+from cellmotility.tracks.selection import has_id
 
-FLIPS, MOST_FLIPPED = 999, 300
+FLIPS = 999
+"""With the data themselves, these make 0.001 the smallest p value."""
+MOST_FLIPPED = 300
+"""The longest tracks tell nearly all that can be told of a frame's shared motion."""
 
 
-def movies(tracks: Tracks) -> dict[str, np.ndarray]:
-    """The positions of each file's tracks. Frames and coordinates compare within a file only."""
-    if "source" not in tracks.labels:
-        return {"": np.arange(len(tracks))}
-    sources = tracks.labels["source"]
-    return {str(source): np.flatnonzero(sources == source) for source in pd.unique(sources)}
+def movie_members(tracks: Tracks) -> dict[str, np.ndarray]:
+    """The positions of each movie's tracks. Frames and coordinates compare within a movie only."""
+    return pd.Series(tracks.movies).groupby(tracks.movies, sort=False).indices
 
 
 def frame_ranks(tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
     """The frames that hold any point, and the place among them of each point's frame."""
-    since = tracks.frames - (first := tracks.frames.min())
+    first = tracks.frames.min()
+    since = tracks.frames - first
     present = np.bincount(since) > 0
     return first + np.flatnonzero(present), (present.cumsum() - 1).take(since)
 
 
 def drift_table(tracks: Tracks) -> pd.DataFrame:
-    """Each file's summed mean step (µm): `source, t, x, y[, z]`."""
+    """Each movie's summed mean step (µm): `source`, which names the movie, and `t, x, y[, z]`."""
     tables = []
-    for source, members in movies(tracks).items():
-        frames, ranks = frame_ranks(movie := tracks[members])
+    for source, members in movie_members(tracks).items():
+        movie = tracks[members]
+        frames, ranks = frame_ranks(movie)
         path, _ = _mean_path(movie, np.arange(len(movie)), frames, ranks)
         columns = {"source": source, "t": frames * tracks.frame_interval}
         tables.append(pd.DataFrame(columns | dict(zip(AXES, path.T, strict=False))))
     return pd.concat(tables, ignore_index=True)
 
 
-def remove_drift(tracks: Tracks, references: Sequence[object] = ()) -> Tracks:
-    """Subtract the motion of the tracks with these IDs, such as beads, and leave those out.
+def remove_drift(tracks: Tracks, references: Any = ()) -> Tracks:
+    """Subtract each movie's drift.
 
-    With no references it subtracts the mean motion of all, which erases any real taxis too.
+    Parameters
+    ----------
+    tracks : Tracks
+    references : an ID or a list of IDs, optional
+        Tracks of things that are fixed, such as beads. Their mean motion is subtracted, and they
+        are left out. With none, the mean motion of all the tracks is subtracted, which erases any
+        real taxis too.
+
+    Returns
+    -------
+    Tracks
+
+    Examples
+    --------
+    >>> filmed = Tracks.from_array([[(0, 0), (1, 0)], [(5, 5), (6, 7)]], frame_interval=1)
+    >>> remove_drift(filmed, references=0).net_displacements
+    array([[0., 2.]])
     """
-    fixed = np.zeros(len(tracks), bool)
-    for reference in references:
-        if not (named := tracks.ids.astype(str) == str(reference)).any():
-            raise ValueError(f"No track has the ID {reference!r}. One ID here is {tracks.ids[0]}.")
-        fixed |= named
+    fixed = has_id(references, tracks.ids)
     if fixed.all():
         raise ValueError("Every track is a reference, which leaves no cells.")
-    frames, ranks = frame_ranks(tracks)
-    paths, starts = [], np.zeros(len(tracks), int)
-    for number, (source, members) in enumerate(movies(tracks).items()):
-        path, spanning = _mean_path(tracks, members, frames, ranks)
+    positions = tracks.positions.copy()
+    for name, members in movie_members(tracks).items():
+        movie = tracks[members]
+        frames, ranks = frame_ranks(movie)
+        path, spanning = _mean_path(movie, np.arange(len(movie)), frames, ranks)
         if fixed.any():
-            path, guiding = _mean_path(tracks, members[fixed[members]], frames, ranks)
-            if (unknown := (spanning > 0) & (guiding == 0)).any():
+            path, guiding = _mean_path(movie, np.flatnonzero(fixed[members]), frames, ranks)
+            unknown = (spanning > 0) & (guiding == 0)
+            if unknown.any():
                 raise ValueError(
-                    f"No reference track of {source or tracks.name} goes on from frame "
-                    f"{frames[unknown.argmax()]}, so the drift there is unknown."
+                    f"No reference track of {name} goes on from frame {frames[unknown.argmax()]}, "
+                    "so the drift there is unknown."
                 )
-        paths.append(path)
-        starts[members] = number * len(frames)
-    ranks += np.repeat(starts, tracks.point_counts)
-    positions = np.concatenate(paths).take(ranks, axis=0)
-    np.subtract(tracks.positions, positions, out=positions)
+        shift = np.repeat(tracks.offsets[members] - movie.offsets[:-1], movie.point_counts)
+        positions[np.arange(len(ranks)) + shift] = movie.positions - path.take(ranks, axis=0)
     by = f"{fixed.sum()} reference tracks, which are left out" if fixed.any() else "all tracks"
     note = f"drift was removed by subtracting the mean motion of {by}"
-    steady = replace(tracks, positions=positions, notes=(*tracks.notes, note))
-    return steady[~fixed] if fixed.any() else steady
+    return replace(tracks, positions=positions, notes=(*tracks.notes, note))[~fixed]
 
 
 def _mean_path(
@@ -94,7 +107,8 @@ def _changes(
         changes[ranks[offsets[track]], -1] += 1
         changes[ranks[offsets[track + 1] - 1], -1] -= 1
         for i in range(offsets[track], offsets[track + 1] - 1):
-            start, end = ranks[i], ranks[i + 1]
+            start = ranks[i]
+            end = ranks[i + 1]
             rate = 1 / (frames[end] - frames[start])
             for axis in range(r.shape[1]):
                 velocity = (r[i + 1, axis] - r[i, axis]) * rate
@@ -116,7 +130,8 @@ def unsteady_drift(tracks: Tracks, seed: int = 0) -> tuple[float, float]:
     steps = steps - steps.mean(axis=0)
     signs = np.random.default_rng(seed).choice([-1.0, 1.0], (len(longest), FLIPS + 1))
     signs[:, 0] = 1
-    where, shape = (frame, longest.track_index[rows]), (len(frames), len(longest))
+    where = frame, longest.track_index[rows]
+    shape = len(frames), len(longest)
     totals = (csr_array((axis, where), shape) @ signs for axis in steps.T)
     power = np.sum([np.sum(total**2, axis=0) for total in totals], axis=0)
     shared = (power[0] - np.sum(steps**2)) / (counts @ (counts - 1))

@@ -1,38 +1,85 @@
-"""The measures of one track that other tools give too, and the motion that all tracks share."""
+"""The measures of each track, most of which other tools give too."""
 
 import math
-from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc, stdtrit
 
-from cellmotility.results import InsufficientDataError, Result
-from cellmotility.statistics.bootstrap import FEWEST_TRACKS, Estimate
-from cellmotility.statistics.steps import links, norms, track_means, turns
-from cellmotility.statistics.tamsd import tamsd
-from cellmotility.tracks.core import AXES, Tracks
+from cellmotility.statistics.steps import (
+    links,
+    norms,
+    single_steps,
+    track_means,
+    turns,
+    with_labels,
+)
+from cellmotility.statistics.tamsd import log_lines, tamsd
+from cellmotility.tracks.core import Tracks
 
 ALPHA_LAGS = 10
+FEWEST_ALPHA_LAGS = 3
+USUAL_ARREST_SPEED = 2.0
+"""In µm/min. It comes from work on lymphocytes, which crawl at about five times this speed."""
+MOST_ARRESTED = 0.75
+"""If more of the steps than this are below it, the usual arrest speed does not suit the cells."""
 
 
-def track_metrics(tracks: Tracks, direction: float = 0, arrest_speed: float = 2) -> pd.DataFrame:
-    """A row a track, in µm, minutes and radians; what a track cannot give is NaN.
+def track_metrics(
+    tracks: Tracks, direction: float = 0, arrest_speed: float | None = None
+) -> pd.DataFrame:
+    """Measure each track: its speed, straightness, turning, arrest, direction and exponent.
 
-    `direction` is that of the cue, in degrees from +x towards +y. A cell is arrested while it is
-    slower than `arrest_speed` µm/min. The path crosses a gap in a straight line, in the time that
-    really passed. Turns and arrest use only the steps of one frame.
+    `mean_speed` is the path length over the duration, as in celltrackR. The path crosses a gap in
+    a straight line, so gaps lower it. `step_speed` is the mean over steps of one frame, which gaps
+    do not bias. docs/your-data.md defines every column.
+
+    Parameters
+    ----------
+    tracks : Tracks
+    direction : float
+        The direction of the cue, in degrees from +x towards +y.
+    arrest_speed : float, optional
+        The speed below which a cell counts as arrested, in µm/min. The default is 2 if at least a
+        quarter of the steps are faster. For slower cells there is no default, and no arrest is
+        measured.
+
+    Returns
+    -------
+    DataFrame
+        One row per track, in µm, minutes and radians, followed by the tracks' labels. What a track
+        cannot give is NaN.
+
+    Examples
+    --------
+    >>> corner = Tracks.from_array([[(0, 0), (3, 0), (3, 4)]], frame_interval=1)
+    >>> track_metrics(corner)[["path_length", "displacement", "step_speed"]]
+       path_length  displacement  step_speed
+    0          7.0           5.0         3.5
     """
-    if not (math.isfinite(direction) and 0 < arrest_speed < math.inf):
-        raise ValueError("The direction must be finite, and the arrest speed above 0.")
+    if not math.isfinite(direction):
+        raise ValueError(f"The direction must be a finite number of degrees, not {direction}.")
+    if arrest_speed is None:
+        arrest_speed = default_arrest_speed(tracks)
+    elif not 0 < arrest_speed < math.inf:
+        raise ValueError(f"The arrest speed must be above 0, not {arrest_speed}.")
     rows, moves, waits = links(tracks)
-    owner, lengths, single = tracks.track_index[rows], norms(moves), waits == 1
-    net, angle = tracks.net_displacements, math.radians(direction)
+    owner = tracks.track_index[rows]
+    lengths = norms(moves)
+    path = np.bincount(owner, lengths, len(tracks))
+
+    single = waits == 1
+    speeds = lengths[single] / tracks.frame_interval
+    turn = turns(rows[single], moves[single], lengths[single])
+
+    def mean_over_steps(values: np.ndarray) -> np.ndarray:
+        return track_means(values, owner[single], len(tracks))
+
+    net = tracks.net_displacements
+    angle = math.radians(direction)
     along = net[:, :2] @ [math.cos(angle), math.sin(angle)]
     across = net[:, :2] @ [-math.sin(angle), math.cos(angle)]
-    path, reach = np.bincount(owner, lengths, len(tracks)), norms(net)
-    turn = turns(rows[single], moves[single], lengths[single])
-    arrested = lengths[single] < arrest_speed * tracks.frame_interval
+    reach = norms(net)
+    arrest = math.nan if arrest_speed is None else mean_over_steps(speeds < arrest_speed)
     with np.errstate(invalid="ignore", divide="ignore"):
         columns = {
             "track": tracks.ids,
@@ -42,78 +89,29 @@ def track_metrics(tracks: Tracks, direction: float = 0, arrest_speed: float = 2)
             "path_length": path,
             "displacement": reach,
             "mean_speed": path / tracks.durations,
+            "step_speed": mean_over_steps(speeds),
             "straightness": reach / path,
-            "mean_turn": track_means(turn, owner[single], len(tracks)),
-            "arrest_coefficient": track_means(arrested, owner[single], len(tracks)),
+            "mean_turn": mean_over_steps(turn),
+            "arrest_coefficient": arrest,
             "forward_migration_index": along / path,
             "sideways_migration_index": across / path,
             "directedness": along / reach,
             "alpha": _alphas(tracks) if len(rows) else math.nan,
         }
-    return pd.DataFrame(columns)
+    return with_labels(pd.DataFrame(columns), tracks, np.arange(len(tracks)))
+
+
+def default_arrest_speed(tracks: Tracks) -> float | None:
+    """The usual arrest speed in µm/min, or None if these cells are too slow for it."""
+    _, steps = single_steps(tracks)
+    arrested = norms(steps) < USUAL_ARREST_SPEED * tracks.frame_interval
+    return USUAL_ARREST_SPEED if arrested.sum() <= MOST_ARRESTED * len(steps) else None
 
 
 def _alphas(tracks: Tracks) -> np.ndarray:
-    """Over three to `ALPHA_LAGS` lags within half the track: beyond, a TAMSD is mostly chance."""
+    """Over the first lags that lie within half the track. Beyond that a TAMSD is mostly chance."""
     msd = tamsd(tracks, ALPHA_LAGS * tracks.frame_interval)
-    kept = np.where(2 * np.arange(1, ALPHA_LAGS + 1) <= tracks.spans[:, None], msd.per_track, 0)
-    return np.where((kept > 0).sum(axis=1) >= 3, replace(msd, per_track=kept).track_alphas, np.nan)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class CommonMotion(Result):
-    """The mean `velocity` on each axis (µm/min), and the `p` value of its being 0 on all.
-
-    It accounts for a `share` of the squared net displacements. `headings` are their directions,
-    in radians from +x towards +y.
-    """
-
-    velocity: tuple[Estimate, ...]
-    p: float
-    share: float
-    headings: np.ndarray
-
-    @property
-    def vector(self) -> np.ndarray:
-        return np.array([each.value for each in self.velocity])
-
-    def to_frame(self) -> pd.DataFrame:
-        """How many tracks head into each sector of 20°."""
-        counts = np.bincount(np.round(np.degrees(self.headings) / 20).astype(int) % 18, None, 18)
-        return pd.DataFrame({"degrees": 20 * np.arange(18), "tracks": counts})
-
-    def describe(self) -> dict[str, str]:
-        pairs = zip(AXES, self.velocity, strict=False)
-        return {f"mean velocity along {axis} (µm/min)": str(each) for axis, each in pairs}
-
-
-def common_motion(tracks: Tracks) -> CommonMotion:
-    """Σ net displacement / Σ duration, with Hotelling's T² test on the net displacements.
-
-    Each track is one observation, since a persistent cell's steps are not independent.
-    """
-    kept = tracks.spans > 0
-    net, durations, count = tracks.net_displacements[kept], tracks.durations[kept], kept.sum()
-    if not count:
-        raise InsufficientDataError("No track has two points, so there are no displacements.")
-    velocity = net.sum(axis=0) / durations.sum()
-    margin, p = np.full(tracks.dims, np.nan), math.nan
-    if count >= FEWEST_TRACKS:
-        residuals = net - np.outer(durations, velocity)
-        errors = residuals.std(axis=0, ddof=1) * math.sqrt(count) / durations.sum()
-        margin = stdtrit(count - 1, 0.975) * errors
-        # Regressing 1 on the displacements gives T² even where an axis never moves.
-        weights, _, rank, _ = np.linalg.lstsq(net, np.ones(count))
-        unexplained = max(np.mean((1 - net @ weights) ** 2), 1e-300)
-        ratio = max(1 / unexplained - 1, 0) * (count - rank) / max(rank, 1)
-        p = float(fdtrc(rank, count - rank, ratio)) if rank else 1.0
-    estimates = tuple(map(Estimate, velocity, velocity - margin, velocity + margin))
-    x, y = net[net[:, :2].any(axis=1), :2].T
-    share = np.sum(np.outer(durations, velocity) ** 2) / (np.sum(net**2) or 1)
-    return CommonMotion(estimates, p, min(float(share), 1), np.arctan2(y, x))
-
-
-def about_common_motion(tracks: Tracks) -> Tracks:
-    """The tracks as seen from a point that moves at their mean velocity."""
-    shift = np.outer(tracks.times, common_motion(tracks).vector)
-    return replace(tracks, positions=tracks.positions - shift)
+    within_half = 2 * np.arange(1, ALPHA_LAGS + 1) <= tracks.spans[:, None]
+    kept = np.where(within_half, msd.per_track, 0)
+    slopes, _ = log_lines(msd.lags, kept)
+    return np.where(np.sum(kept > 0, axis=1) >= FEWEST_ALPHA_LAGS, slopes, np.nan)

@@ -1,30 +1,44 @@
-"""Checks for the faults of tracking. They point at tracks and frames, and remove nothing."""
+"""The quality checks. They point at tracks and frames, and remove nothing."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
-from cellmotility.measures.drift import frame_ranks, movies, unsteady_drift
-from cellmotility.measures.metrics import common_motion
-from cellmotility.results import Result
-from cellmotility.statistics.lags import lag_count
-from cellmotility.statistics.steps import links, norms
-from cellmotility.statistics.tamsd import tamsd
+from cellmotility.measures import faults
+from cellmotility.measures.autocorrelation import MOST_LAGS
+from cellmotility.measures.direction import common_motion
+from cellmotility.measures.drift import movie_members, unsteady_drift
+from cellmotility.measures.faults import ALARM_P
+from cellmotility.results import InsufficientDataError, Result
+from cellmotility.statistics.bootstrap import FEWEST_TRACKS
+from cellmotility.statistics.lags import SHORTEST_SPAN, lag_count
+from cellmotility.statistics.tamsd import ALPHA_MARGIN, is_slower_in_z
 from cellmotility.tracks.core import Tracks
 
-ALARM_P = 0.001
-"""Several checks run on every file, so each must be rare on clean tracks."""
 SLIGHT = 0.02
 """Shared motion below this share of all motion changes no result, however certain it is."""
+MOST_MISSING = 0.1
+"""The share of the tracks' frames that may be gaps."""
+MOST_LISTED = 4
+BOOTSTRAPS = 200
+
+Finding = tuple[bool, str]
+"""Whether a check raises an alarm, and what it found."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Quality(Result):
-    """`checks` has a row a check; `flags` names, for each track, the checks that picked it out.
+    """The outcome of the quality checks.
 
-    `unsteady` is the share of the steps' variance that is found to be common to a frame.
+    Attributes
+    ----------
+    checks : DataFrame
+        One row per `check`, with its `alarm` and its `finding`. `alarms` lists those that rang.
+    flags : ndarray
+        For each track, the checks that picked it out: "jump", "duplicate" or "immobile".
+    unsteady : float
+        The share of the steps' variance that is found to be common to a frame.
     """
 
     checks: pd.DataFrame
@@ -36,6 +50,7 @@ class Quality(Result):
         return list(self.checks.check[self.checks.alarm])
 
     def to_frame(self) -> pd.DataFrame:
+        """One row per check."""
         return self.checks.copy()
 
     def describe(self) -> dict[str, str]:
@@ -43,127 +58,133 @@ class Quality(Result):
 
 
 def check_quality(tracks: Tracks, seed: int = 0) -> Quality:
+    """Look for the faults of imaging and tracking that would mislead an analysis.
+
+    The checks are for short tracks, gaps, missing frames, jumps, duplicate tracks, immobile
+    objects, points on the border of the volume, confinement in z, and drift. Frames and
+    coordinates are compared within each movie. docs/your-data.md says what each alarm means.
+
+    Parameters
+    ----------
+    tracks : Tracks
+    seed : int
+        For the checks that resample tracks.
+
+    Returns
+    -------
+    Quality
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> specks = rng.uniform(0, 500, (30, 1, 2)) + rng.normal(0, 0.3, (30, 20, 2))
+    >>> check_quality(Tracks.from_array(specks, frame_interval=1)).alarms
+    ['immobile objects']
+    """
     tracks = tracks.without_flat_z()
-    count, points, lacking = len(tracks), tracks.point_counts, tracks.missing_frames
-    lengths = f"{points.min()} to {points.max()} points a track, with a median of "
-    gaps = f"{np.count_nonzero(lacking):,} of {count:,} tracks have gaps, which are "
-    missed = lacking.sum() / (lacking + points).sum()
-    motion, jumped = common_motion(tracks), jumps(tracks)
-    lost, twins, drifts, unsteady = [], [], [], 0.0
-    for source, members in movies(tracks).items():
-        movie, within = tracks[members], f" in {source}" * bool(source)
-        lost += [f"frame {frame}{within}" for frame in lost_frames(movie)]
-        twins += list(members[duplicates(movie)])
-        steady = common_motion(movie) if source and movie.spans.any() else motion
-        if steady.p <= ALARM_P and steady.share > SLIGHT:
-            drifts.append(f"a steady {np.linalg.norm(steady.vector):.2g} µm/min{within}")
-        share, p = unsteady_drift(movie, seed)
-        if p <= ALARM_P and share > SLIGHT:
-            unsteady = max(unsteady, share)
-            drifts.append(f"unsteady motion{within} that makes {share:.0%} of the steps' variance")
-    ids, jumpers, still = tracks.ids, tracks.track_index[jumped], np.flatnonzero(immobile(tracks))
+    if not tracks.spans.any():
+        raise InsufficientDataError("No track has two points, so there is nothing to check.")
+    ids = tracks.ids
+    members = movie_members(tracks)
+    lost = []
+    twins = []
+    still = []
+    borders = []
+    movies = {}
+    for name, own in members.items():
+        where = f" in {name}" if len(members) > 1 else ""
+        movie = movies[where] = tracks[own]
+        lost += [f"frame {frame}{where}" for frame in faults.lost_frames(movie)]
+        twins += list(own[faults.duplicates(movie)])
+        still += list(own[faults.immobile(movie)])
+        for column, axis in enumerate(tracks.axes):
+            share = faults.on_border(movie, column).mean()
+            if share:
+                borders.append(f"{share:.0%} of the points{where}, along {axis}")
+    jumped = faults.jumps(tracks)
+    jumpers = tracks.track_index[jumped]
     leaps = zip(ids[jumpers], tracks.frames[jumped], strict=True)
-    rows = {
-        "short tracks": (np.median(points) < 7, f"{lengths}{np.median(points):g}."),
-        "gaps": (missed > 0.1, f"{gaps}{missed:.1%} of all frames."),
+    drift, unsteady = _drift(movies, seed)
+
+    findings = {
+        "short tracks": _lengths(tracks),
+        "gaps": _gaps(tracks),
         "missing frames": _listed("Absent from every track", lost),
         "jumps": _listed(
-            "Steps too long to trust", [f"track {i} after frame {f}" for i, f in leaps]
+            "Steps too long to trust", [f"track {i} after frame {frame}" for i, frame in leaps]
         ),
         "duplicate tracks": _listed("On one object", [f"{ids[i]} and {ids[j]}" for i, j in twins]),
-        "immobile objects": _listed("Never leave their place", [f"track {i}" for i in ids[still]]),
+        "immobile objects": _listed("Never leave their place", [f"track {ids[i]}" for i in still]),
+        "border": _listed("Piled up at the ends of the volume, where cells seem to stop", borders),
         "confinement in z": _confinement(tracks, seed),
-        "drift": _listed("Shared motion, which may be drift or real taxis", drifts),
+        "drift": drift,
     }
-    if np.isnan(motion.p):
-        rows["drift"] = False, "Not checked: there are too few tracks."
-    elif not drifts and motion.p <= ALARM_P:
-        rows["drift"] = False, f"Too slight to matter: {np.linalg.norm(motion.vector):.2g} µm/min."
-    flags = np.full(count, "", object)
+    flags = np.full(len(tracks), "", object)
     for flag, which in ("jump", jumpers), ("duplicate", twins), ("immobile", still):
         flags[np.unique(which).astype(int)] += f" {flag}"
-    checks = [(check, bool(alarm), finding) for check, (alarm, finding) in rows.items()]
-    table = pd.DataFrame(checks, columns=["check", "alarm", "finding"])
+    rows = [(check, bool(alarm), finding) for check, (alarm, finding) in findings.items()]
+    table = pd.DataFrame(rows, columns=["check", "alarm", "finding"])
     return Quality(table, np.array([each.strip() for each in flags], object), unsteady)
 
 
-def _listed(what: str, found: list[str]) -> tuple[bool, str]:
-    more = f"; and {len(found) - 4:,} more" * (len(found) > 4)
-    return bool(found), f"{what}: {'; '.join(found[:4])}{more}." if found else "None found."
+def _listed(what: str, found: list[str]) -> Finding:
+    if not found:
+        return False, "None found."
+    shown = found[:MOST_LISTED]
+    if len(found) > MOST_LISTED:
+        shown.append(f"and {len(found) - MOST_LISTED:,} more")
+    return True, f"{what}: {'; '.join(shown)}."
 
 
-def lost_frames(movie: Tracks) -> np.ndarray:
-    """The first of each run of frames that no track has, where chance gaps cannot explain it."""
-    frames, rank = frame_ranks(movie)
-    holes, present = np.flatnonzero(np.diff(frames) > 1), np.bincount(rank)
-    spanned = np.sum(rank[movie.offsets[1:] - 1] - rank[movie.offsets[:-1]] + 1)
-    chance = (spanned - len(rank) + 1) / (spanned + 1)  # of a gap, in the frames that exist
-    around = np.minimum(present[holes], present[holes + 1])
-    return frames[holes[(around >= 3) & (chance**around * len(frames) < ALARM_P)]] + 1
+def _lengths(tracks: Tracks) -> Finding:
+    points = tracks.point_counts
+    median = float(np.median(points))
+    finding = f"Tracks have {points.min()} to {points.max()} points, with a median of {median:g}."
+    return median < SHORTEST_SPAN + 1, finding
 
 
-def jumps(tracks: Tracks) -> np.ndarray:
-    """The rows at which a step starts that is extreme both among all steps and in its own track.
+def _gaps(tracks: Tracks) -> Finding:
+    lacking = tracks.missing_frames
+    share = lacking.sum() / (lacking + tracks.point_counts).sum()
+    gapped = f"{np.count_nonzero(lacking):,} of {len(tracks):,} tracks"
+    return share > MOST_MISSING, f"{gapped} have gaps, which are {share:.1%} of all frames."
 
-    Were the tail of the speeds exponential, one data set in 100 would hold so fast a step. It
-    must also be twice its track's third fastest, which spares fast cells but not a leap and back.
-    """
-    rows, moves, waits = links(tracks)
-    speeds, owner = norms(moves) / waits, tracks.track_index[rows]
-    if np.count_nonzero(speeds) < 20:
-        return rows[:0]
-    high, higher = np.quantile(speeds[speeds > 0], [0.8, 0.98], method="lower")
-    limit = max(high + (higher - high) * np.log10(20 * len(speeds)), 2 * higher)
+
+def _drift(movies: dict[str, Tracks], seed: int) -> tuple[Finding, float]:
+    """The finding, and the largest share of unsteady motion. The keys say which movie is meant."""
     found = []
-    for track in np.unique(owner[speeds > limit]):
-        own = slice(*np.searchsorted(owner, [track, track + 1]))
-        usual = np.sort(speeds[own])[-3] if own.stop - own.start > 2 else 0
-        found += list(rows[own][speeds[own] > max(limit, 2 * usual)])
-    return np.array(found, int)
+    slight = []
+    unsteady = 0.0
+    checked = {
+        where: movie for where, movie in movies.items() if np.sum(movie.spans > 0) >= FEWEST_TRACKS
+    }
+    if not checked:
+        return (False, "Not checked: there are too few tracks."), unsteady
+    for where, movie in checked.items():
+        motion = common_motion(movie)
+        speed = f"{np.linalg.norm(motion.vector):.2g} µm/min{where}"
+        if motion.p <= ALARM_P and motion.share > SLIGHT:
+            found.append(f"a steady {speed}")
+        elif motion.p <= ALARM_P:
+            slight.append(speed)
+        share, p = unsteady_drift(movie, seed)
+        if p <= ALARM_P and share > SLIGHT:
+            unsteady = max(unsteady, share)
+            found.append(f"unsteady motion{where} that makes {share:.0%} of the steps' variance")
+    if slight and not found:
+        _, finding = _listed("Too slight to matter", slight)
+        return (False, finding), unsteady
+    return _listed("Shared motion, which may be drift or real taxis", found), unsteady
 
 
-def duplicates(movie: Tracks) -> np.ndarray:
-    """Pairs of tracks within half a median step of each other for 80% of the shorter one."""
-    lengths = norms(links(movie)[1])
-    reach = np.median(lengths[lengths > 0]) / 2 if lengths.any() else 1e-9
-    points = np.column_stack([movie.frames * 2 * reach, movie.positions])
-    tree = KDTree(points, balanced_tree=False, compact_nodes=False)
-    order = tree.indices  # neighbours in the tree's own order are neighbours in memory
-    nearest = tree.query(points[order], 2, distance_upper_bound=reach)[1]
-    close = nearest[:, 1] < len(points)
-    own, nearest = order[close], nearest[close]
-    other = np.where(nearest[:, 0] == own, nearest[:, 1], nearest[:, 0])
-    pairs, shared = np.unique(movie.track_index[np.c_[own, other]], axis=0, return_counts=True)
-    long = shared >= np.maximum(0.8 * movie.point_counts[pairs].min(axis=1), 5)
-    return np.unique(np.sort(pairs[long], axis=1), axis=0)
-
-
-def immobile(tracks: Tracks) -> np.ndarray:
-    """Which tracks only jitter: their variance is half their mean square step, however long.
-
-    A short random walk can look so by chance, so a short track must also take small steps.
-    """
-    rows, moves, _ = links(tracks)
-    owner, counts, squares = tracks.track_index, tracks.point_counts, norms(moves) ** 2
-    centres = np.add.reduceat(tracks.positions, tracks.offsets[:-1]) / counts[:, None]
-    variance = np.bincount(owner, norms(tracks.positions - centres[owner]) ** 2) / counts
-    step = np.bincount(owner[rows], squares, len(tracks)) / (counts - 1).clip(1)
-    telling = (counts >= 50) | ((counts >= 10) & (step <= squares.mean() / 8))
-    return telling & (variance <= 0.75 * step + 1e-12)
-
-
-def _confinement(tracks: Tracks, seed: int) -> tuple[bool, str]:
-    """Compares α along z with α in the plane, at the later lags, where z's noise matters least."""
-    if tracks.dims == 2:
-        return False, "Not checked: the tracks are 2D."
-    longest = min(lag_count(tracks, None), 100) * tracks.frame_interval
-    long = tracks.select(longest)
+def _confinement(tracks: Tracks, seed: int) -> Finding:
+    """Compare α along z with α in the plane at the later lags, where z's noise matters least."""
+    longest = lag_count(tracks, None, MOST_LAGS) * tracks.frame_interval
     try:
-        z, xy = (
-            tamsd(long, longest, a).fit(longest / 3, None, 200, seed).alpha for a in ("z", "xy")
-        )
-    except ValueError:
-        return False, "Not checked: the tracks are too short."
-    finding = f"At the later lags α is {z.value:.2f} along z and {xy.value:.2f} in the plane."
-    confined = z.high < min(xy.low, 1) - 0.1
-    return confined, finding + " The volume is thin, or z is poorly resolved." * confined
+        gap = is_slower_in_z(tracks, longest / 3, longest, BOOTSTRAPS, seed).estimate
+    except InsufficientDataError as reason:
+        return False, f"Not checked. {reason}"
+    finding = f"At the later lags, α in the plane less α along z is {gap:.2f}."
+    if gap.low > ALPHA_MARGIN:
+        return True, f"{finding} The volume is thin, or z is poorly resolved."
+    return False, finding

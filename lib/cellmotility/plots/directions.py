@@ -13,7 +13,7 @@ from cellmotility.plots.style import one_axes, theme
 from cellmotility.plots.tracks import SQUARE
 
 if TYPE_CHECKING:
-    from cellmotility.measures.metrics import CommonMotion
+    from cellmotility.measures.direction import CommonMotion
     from cellmotility.measures.quality import Quality
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from cellmotility.measures.metrics import CommonMotion
+from cellmotility.measures.direction import CommonMotion
 from cellmotility.measures.persistence import PersistentWalk
 from cellmotility.plots.style import BLUE, GREY, INK, LAG, PALETTE, RED, even_sample
 

@@ -9,12 +9,18 @@ import pandas as pd
 
 import cellmotility as cm
 from cellmotility import paths
-from cellmotility.plots.motility import superplots
-from cellmotility.plots.style import wrapped
+from cellmotility.measures.replicates import (
+    MARGINS,
+    MEASURES,
+    OF_TRACKS,
+    OF_WALK,
+    UNIT,
+    Measured,
+    check_measures,
+    measure_replicates,
+)
 from cellmotility.reports import findings
-from cellmotility.reports import measures as measuring
 from cellmotility.reports.examples import example_samples
-from cellmotility.reports.measures import MEASURES, OF_FILTER, OF_RUNS, OF_TRACKS, OF_WALK, UNIT
 from cellmotility.reports.report import Report, section
 from cellmotility.reports.samples import check_design, overview, pool, read_samples
 from cellmotility.tracks.units import Time
@@ -42,8 +48,8 @@ class ComparisonReport(Report):
         As for `read_tracks`, for the rows of the sheet that give none.
     direction : float
         The direction of the cue, in degrees from +x towards +y.
-    arrest_speed : float
-        The speed below which a cell counts as arrested, in µm/min.
+    arrest_speed : float, optional
+        The speed below which a cell counts as arrested, in µm/min, as for `track_metrics`.
     seed : int
         The seed of all simulation and subsets.
 
@@ -52,7 +58,7 @@ class ComparisonReport(Report):
     tracks : Tracks
         All the tracks at one frame interval, labelled with their file, condition and replicate.
     cells : pandas.DataFrame
-        One row per track. The section `models` adds the models' measures.
+        One row per track: its measures as a whole, and then those that are compared.
     results : dict
         The result of each analysis that has run, by name.
 
@@ -80,14 +86,14 @@ class ComparisonReport(Report):
         pixel_size: float | str | None = None,
         columns: Mapping[str, Any] | None = None,
         direction: float = 0,
-        arrest_speed: float = 2,
+        arrest_speed: float | None = None,
         seed: int = 0,
     ) -> None:
         inputs = paths.locate_all(samples or [])
         super().__init__(inputs)
         self.control = control
         self.paired = paired
-        self.measures = measuring.check_measures(measures)
+        self.measures = check_measures(measures)
         self.cue_direction = direction
         self.arrest_speed = arrest_speed
         self.seed = seed
@@ -98,12 +104,26 @@ class ComparisonReport(Report):
             self.rows = example_samples()
         check_design(self.rows, control, paired)
         self.tracks = self.use(pool(self.rows))
-        self.max_lag = measuring.longest_lag(self.tracks)
-        metrics = cm.track_metrics(self.tracks, direction, arrest_speed).drop(columns="track")
-        self._track_measures = pd.DataFrame(self.tracks.labels).join(metrics)
-        self.cells = self._track_measures
-        self._walks: pd.DataFrame | None = None
-        self._models_are_fitted = False
+        self._metrics = cm.track_metrics(self.tracks, direction, arrest_speed).loc[
+            :, "points":"alpha"
+        ]
+
+    @cached_property
+    def measured(self) -> Measured:
+        """The measures that are compared, in each cell and each replicate."""
+        settings = self.cue_direction, self.arrest_speed, self.seed
+        return measure_replicates(self.tracks, self.measures, *settings)
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """One row per track. A measure's form for comparing has `compared_` before its name."""
+        compared = self.measured.cells.drop(columns=UNIT)
+        whole = self._metrics.assign(
+            mean_turn=compared.pop("mean_turn"),
+            arrest_coefficient=compared.pop("arrest_coefficient"),
+        )
+        compared = compared.rename(columns={name: f"compared_{name}" for name in OF_TRACKS})
+        return pd.DataFrame(self.tracks.labels).join([whole, compared])
 
     @cached_property
     def sheet(self) -> pd.DataFrame:
@@ -122,68 +142,63 @@ class ComparisonReport(Report):
         self.facts({", ".join(rows.file): notes for notes, rows in by_notes if notes})
         self.method(
             f"There were {len(self.tracks):,} tracks in {self.tracks.dims}D, analysed at a frame "
-            f"interval of {self.tracks.frame_interval:.4g} min. Speed, straightness and turning "
-            "angle were defined as in celltrackR (Wortel et al. 2021), arrest as a speed below "
-            f"{self.arrest_speed:g} µm/min, and forward as {self.cue_direction:g}° from +x. Drift "
-            "was not removed.",
+            f"interval of {self.tracks.frame_interval:.4g} min. Speed was the mean over steps of "
+            "one frame. Straightness and turning angle were defined as in celltrackR (Wortel et "
+            f"al. 2021), and forward as {self.cue_direction:g}° from +x. Drift was not removed.",
             findings.CELLTRACKR,
         )
 
-    @section("The models")
+    @section("The measures")
     def models(self) -> None:
-        """Fit the models whose parameters are among the measures."""
+        """Measure every replicate, and say with which settings."""
         self.explain(
-            "Every replicate is fitted with the same settings, chosen on an equal sample of each. "
-            "Otherwise a difference in settings would pass for a difference in cells."
+            "A short track looks straighter than a long one, and a gap shortens a path. So speed, "
+            "turning and arrest come from steps of one frame, and the other measures from pieces "
+            "of one length. Every replicate is fitted with the same settings."
         )
-        self._models_are_fitted = False
-        self.cells = self._track_measures
-        max_lag = self.max_lag
-        subset = measuring.balanced_subset(self.tracks, self.seed)
-        used = "all the tracks"
-        if len(subset) < len(self.tracks):
-            used = f"a random {len(subset):,} of the {len(self.tracks):,} tracks (seed {self.seed})"
+        measured = self.measured
+        pieces = f"pieces of {measured.span:.4g} min"
+        covered = measured.cells.directedness.notna().mean()
+        self.say(
+            f"Tracks were cut into {pieces}, and {covered:.0%} of the tracks give one or more."
+        )
+        self.method(f"Measures that depend on a track's length were taken over {pieces}.")
+        if "arrest_coefficient" in self.measures:
+            self.say(findings.arrest(measured.arrest_speed))
+            self.method(findings.arrest(measured.arrest_speed))
+        used = "all the pieces"
+        if measured.sampled < 1:
+            used = f"a random {measured.sampled:.0%} of the pieces (seed {self.seed})"
 
         if OF_WALK.keys() & self.measures:
-            self._walks = measuring.fit_walks(self.tracks, max_lag)
-            text = f"one fit per replicate, to lags of up to {max_lag:.4g} min"
-            self.facts({"persistent walk": text})
+            lags = f"up to {measured.max_lag:.4g} min"
+            self.facts({"persistent walk": f"one fit per replicate, to lags of {lags}"})
             self.method(
-                "A persistent walk with localisation noise (Pedersen et al. 2016) was fitted to "
-                f"each replicate's velocity autocorrelation, up to {max_lag:.4g} min.",
+                "A persistent walk (Pedersen et al. 2016), with jitter and localisation noise, was "
+                f"fitted to each replicate's velocity autocorrelation, {lags}.",
                 findings.PEDERSEN,
             )
-        if OF_RUNS.keys() & self.measures:
-            with self.analysis("The run-and-tumble model"):
-                radius = cm.choose_radius(subset.select(max_lag), max_lag, seed=self.seed).radius
-                self.cells = self.cells.join(measuring.run_means(self.tracks, radius))
-                text = f"R = {radius:.3g} µm, chosen on {used}"
-                self.facts({"run and tumble": text})
-                self.method(f"Runs (Partridge et al. 2022) were cut at {text}.", findings.PARTRIDGE)
-        if OF_FILTER.keys() & self.measures:
-            with self.analysis("Superstatistics"):
-                fit = self.results["superstatistics"] = cm.superstatistics(subset)
-                self.cells = self.cells.join(measuring.filter_means(fit))
-                text = f"{used}, with p_min = {fit.p_min:g} and a box radius of {fit.radius}"
-                self.facts({"superstatistics": text})
-                self.method(f"Superstatistics (Metzner et al. 2015) used {text}.", findings.METZNER)
-        self._models_are_fitted = True
+        if measured.radius is not None:
+            text = f"R = {measured.radius:.3g} µm, chosen on {used}"
+            self.facts({"run and tumble": text})
+            self.method(f"Runs (Partridge et al. 2022) were cut at {text}.", findings.PARTRIDGE)
+        if measured.filtered is not None:
+            fit = self.results["superstatistics"] = measured.filtered
+            text = f"{used}, with p_min = {fit.p_min:g} and a box radius of {fit.radius}"
+            self.facts({"superstatistics": text})
+            self.method(f"Superstatistics (Metzner et al. 2015) used {text}.", findings.METZNER)
+        for model, reason in measured.skipped.items():
+            self.skip(model, reason)
 
     @property
     def replicates(self) -> pd.DataFrame:
         """One row per replicate, with each of the chosen measures that the tracks determine."""
-        if not self._models_are_fitted:
-            self.models()
-        means = measuring.replicate_means(self.cells)
-        if self._walks is not None:
-            means = means.join(self._walks)
-        known = [name for name in self.measures if name in means and means[name].notna().any()]
-        if not known:
+        table = self.measured.replicates
+        if list(table) == UNIT:
             wanted = ", ".join(self.measures)
-            raise cm.InsufficientDataError(
-                f"These tracks are too short or too few to give {wanted}."
-            )
-        return means[known].reset_index()
+            advice = " Give --arrest-speed." if "arrest_coefficient" in self.measures else ""
+            raise cm.InsufficientDataError(f"These tracks do not give {wanted}.{advice}")
+        return table
 
     @section("The differences")
     def differences(self) -> None:
@@ -192,19 +207,20 @@ class ComparisonReport(Report):
             "The cells of one mouse or dish resemble each other, so a test on cells finds "
             "differences that the next experiment will not. Here each replicate gives one value, "
             "and the tests are on those. An interval holds for its own measure. The corrected p "
-            "allows for every test in the table."
+            "allows for every test in the table. The answer is yes if that is below 0.05, and no "
+            "if the whole interval lies within the margin that `comparison.csv` gives."
         )
         replicates = self.replicates
         lacking = ", ".join(name for name in self.measures if name not in replicates)
         if lacking:
             self.skip(f"The comparison of {lacking}", "These tracks do not determine it.")
 
-        result = cm.compare_conditions(replicates, self.control, self.paired)
+        result = cm.compare_conditions(replicates, self.control, self.paired, MARGINS)
         self.results["comparison"] = result
         for sentence in findings.differences(result):
             self.conclude(sentence)
         frame = self.tracks.frame_interval
-        for sentence in findings.cautions(self.sheet, self.cells, frame, self.paired):
+        for sentence in findings.cautions(self.sheet, frame, self.paired):
             self.conclude(sentence, alarm=True)
         control = result.control[0]
         caption = f"Each condition less “{control}”."
@@ -223,10 +239,7 @@ class ComparisonReport(Report):
     @section("SuperPlots")
     def superplots(self) -> None:
         """Draw the cells and replicates of each condition, and save both as tables."""
-        self.explain(
-            "Dots are cells, up to 150 per replicate. Large marks are replicates, and the bar is "
-            "their mean."
-        )
+        self.explain("Dots are cells. Large marks are replicates, and the bar is their mean.")
         replicates = self.replicates
         known = [name for name in self.measures if name in replicates]
         of_tracks = [name for name in known if name in OF_TRACKS]
@@ -244,6 +257,6 @@ class ComparisonReport(Report):
         labels = {measure: MEASURES[measure] for measure in replicates if measure not in UNIT}
         most_across = 4 if replicates.condition.nunique() <= 2 else 2  # more conditions need room
         across = min(len(labels), most_across)
-        figure, axes = wrapped(len(labels), across, (PAGE_INCHES / max(across, 2), 2.7))
-        superplots(self.cells, replicates, labels, self.paired, axes)
+        figure, axes = cm.plots.wrapped(len(labels), across, (PAGE_INCHES / max(across, 2), 2.7))
+        cm.plots.superplots(self.measured.cells, labels, axes, self.paired, replicates)
         self.figure(figure, name, replicates, caption)

@@ -7,17 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import cellmotility as cm
+from cellmotility import paths
 from cellmotility.results import Result
-from cellmotility.statistics.lags import paper_lags
-from cellmotility.statistics.steps import step_lengths
+from cellmotility.statistics.lags import paper_selection
+from cellmotility.statistics.steps import step_table
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import Time
 
 if TYPE_CHECKING:
     from cellmotility.reproduce.run import Run
-
-LONG_FRAMES = 60
-FEWEST_LONG = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,8 +34,9 @@ class ProgenitorStudy(Result):
     @property
     def example(self) -> Tracks:
         """A long track whose step lengths vary more than most."""
-        spread = step_lengths(self.long).groupby("track").length.std().reindex(self.long.ids)
-        return self.long[int(np.argmax(self.long.point_counts * (1 + (spread >= spread.median()))))]
+        spread = step_table(self.long).groupby("track").length.std().reindex(self.long.ids)
+        varied = spread >= spread.median()
+        return self.long[int(np.argmax(self.long.point_counts * (1 + varied)))]
 
     def describe(self) -> dict[str, str]:
         return self.tracks.describe() | {
@@ -53,24 +52,12 @@ def load_study(
     frame_interval: Time | None,
     pixel_size: float | Sequence[float] | None,
 ) -> ProgenitorStudy:
-    """A reader's file, or else the T cells, with the paper's settings carried over in frames.
-
-    If hardly any track spans the paper's 60 frames, the settings shrink to the median track.
-    """
+    """A reader's file, or else the T cells, with the paper's settings carried over in frames."""
     if tracks_file is not None:
-        tracks = run.use(cm.read_tracks(tracks_file, frame_interval, pixel_size).without_flat_z())
+        read = cm.read_tracks(paths.locate_all(tracks_file), frame_interval, pixel_size)
+        tracks = run.use(read.without_flat_z())
     elif frame_interval is None and pixel_size is None:
         tracks = run.dataset("t_cells/no_attraction")
     else:
         raise ValueError("frame_interval and pixel_size describe a tracks_file: give that too.")
-    span, frame = LONG_FRAMES, tracks.frame_interval
-    if np.sum(tracks.spans >= span) < min(FEWEST_LONG, len(tracks)):
-        span = min(span, int(np.median(tracks.spans)))
-    if span < 6:
-        raise ValueError(f"The median track spans {span} frames; these notebooks need 6 or more.")
-    lags = [lag * frame for lag in paper_lags(span * 2 / 3)]
-    return ProgenitorStudy(tracks, tracks.select(span * frame), span * 5 // 6 * frame, lags)
-
-
-def verdict(claim: str, holds: bool) -> None:
-    print(f"{claim}: {'SUPPORTED' if holds else 'NOT SUPPORTED'} on these tracks.")
+    return ProgenitorStudy(tracks, *paper_selection(tracks))

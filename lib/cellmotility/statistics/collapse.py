@@ -1,4 +1,4 @@
-"""Curve collapse: the β at which the laws of η = δx / Δ^β agree best over lags (Eqs. 3 and 6).
+"""Curve collapse: the β at which η = δx / Δ^β has one distribution at all lags (Eqs. 3 and 6).
 
 The Wasserstein distance between two samples is ∫|u(p) − v(p)| dp over their quantile functions.
 Rescaling keeps quantiles in order, so one pass through two sorted samples serves every β.
@@ -15,7 +15,7 @@ from numba import njit
 
 from cellmotility.parallel import map_threads
 from cellmotility.results import InsufficientDataError, Result
-from cellmotility.statistics.bootstrap import Estimate, estimate, track_weights
+from cellmotility.statistics.bootstrap import Estimate, effective_tracks, estimate, track_weights
 from cellmotility.statistics.density import centred_histogram
 from cellmotility.statistics.lags import lagged_samples
 from cellmotility.tracks.core import Tracks
@@ -27,10 +27,22 @@ BETAS = np.arange(-250, 1251) / 1000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CurveCollapse(Result):
-    """At each of `betas`, the greatest `distance` between two lags' laws of η, and its `size`.
+    """The best β, and the scan over β that found it.
 
-    `size` is the geometric mean over lags of the mean |η|. Both are in µm / min^β.
-    `eta` and `density` hold each lag's histogram at the best β.
+    Attributes
+    ----------
+    estimate : Estimate
+        β with its interval. `beta` is its value alone.
+    axis : str
+    lags : ndarray
+        In minutes.
+    betas, distance, size : ndarray
+        At each β, the greatest distance between two lags' distributions of η, and the geometric
+        mean over lags of the mean |η|. Both are in µm / min^β.
+    eta, density : ndarray
+        Each lag's histogram of η at the best β.
+    tracks, too_short : int
+        How many tracks were used, and how many do not span the longest lag.
     """
 
     estimate: Estimate
@@ -66,9 +78,15 @@ class CurveCollapse(Result):
         return pd.DataFrame(columns)
 
     def histograms(self) -> pd.DataFrame:
-        lags = np.repeat(self.lags, self.eta.shape[1])
-        columns = {"lag": lags, "eta": self.eta.ravel(), "density": self.density.ravel()}
-        return pd.DataFrame({"axis": self.axis, "beta": self.beta} | columns)
+        """Each lag's histogram of η at the best β."""
+        columns = {
+            "axis": self.axis,
+            "beta": self.beta,
+            "lag": np.repeat(self.lags, self.eta.shape[1]),
+            "eta": self.eta.ravel(),
+            "density": self.density.ravel(),
+        }
+        return pd.DataFrame(columns)
 
     def describe(self) -> dict[str, str]:
         return {
@@ -85,9 +103,33 @@ def curve_collapse(
     bootstraps: int = 0,
     seed: int = 0,
 ) -> CurveCollapse:
-    """The β, to 0.001, that minimises the greatest distance between lags over the size of η.
+    """Find the exponent β with which displacements grow with the lag, to 0.001.
 
-    The bare distance shrinks with η, so its minimum would depend on the unit of time.
+    For each β we take the two lags whose distributions of η differ most, and divide their
+    distance by the size of η. The best β makes that smallest. The bare distance would shrink
+    with η, so its minimum would depend on the unit of time.
+
+    Parameters
+    ----------
+    tracks : Tracks
+        Only those that span the longest lag are used.
+    lags : sequence of float or str, optional
+        Whole numbers of frames, in minutes or as text. The default is the paper's.
+    axis : str
+        "x", "y" or "z".
+    bootstraps, seed : int
+        The number of resamples of whole tracks, and their seed. With none there is no interval.
+
+    Returns
+    -------
+    CurveCollapse
+        Its `beta` is 0.5 for a random walk and 1 for straight motion.
+
+    Examples
+    --------
+    >>> from cellmotility.models.processes import gaussian_walk
+    >>> round(curve_collapse(gaussian_walk(np.arange(1, 41), count=300)).beta, 1)
+    0.5
     """
     samples = lagged_samples(tracks, lags, axis)
     if len(samples.lags) < 2:
@@ -101,28 +143,40 @@ def curve_collapse(
     typical_scale = np.exp(np.log(scales).mean(axis=0))
 
     def scan(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        laws = [_weighted_law(*sample, weights) for sample in zip(values, owners, strict=True)]
-        sizes = [size for _, _, size in laws]
+        drawn = [_weighted_sample(*sample, weights) for sample in zip(values, owners, strict=True)]
+        sizes = [size for _, _, size in drawn]
         if not all(sizes):  # a resample of cells that never move
             return BETAS * np.nan, BETAS * np.nan
         distances = [
-            scales[j] * _distances(*laws[i][:2], *laws[j][:2], scales[i] / scales[j])
-            for i, j in combinations(range(len(laws)), 2)
+            scales[j] * _distances(*drawn[i][:2], *drawn[j][:2], scales[i] / scales[j])
+            for i, j in combinations(range(len(drawn)), 2)
         ]
         return np.max(distances, axis=0), typical_scale * np.exp(np.log(sizes).mean())
 
     weights = track_weights(samples.tracks, bootstraps, seed)
     distance, size = scan(weights[0])
-    if math.isnan(beta := _minimum(distance / size)):
+    beta = _minimum(distance / size)
+    if math.isnan(beta):
         raise InsufficientDataError(
-            f"No β between {BETAS[0]} and {BETAS[-1]} collapses the laws along {axis}."
+            f"No β between {BETAS[0]} and {BETAS[-1]} collapses the displacements along {axis}."
         )
     resampled = map_threads(lambda row: _minimum(np.divide(*scan(row))), list(weights[1:]), "β")
+    track_sizes = np.bincount(owners[0], np.abs(values[0]))
+    best = estimate(np.array([beta, *resampled]), effective_tracks(track_sizes))
     rescaled = (sample / lag**beta for sample, lag in zip(values, samples.lags, strict=True))
-    eta, heights = np.stack([centred_histogram(sample) for sample in rescaled], 1)
-    best = estimate(np.array([beta, *resampled]), samples.tracks)
-    counts = samples.tracks, samples.too_short
-    return CurveCollapse(best, axis, samples.lags, BETAS, distance, size, eta, heights, *counts)
+    eta, density = np.stack([centred_histogram(sample) for sample in rescaled], axis=1)
+    return CurveCollapse(
+        estimate=best,
+        axis=axis,
+        lags=samples.lags,
+        betas=BETAS,
+        distance=distance,
+        size=size,
+        eta=eta,
+        density=density,
+        tracks=samples.tracks,
+        too_short=samples.too_short,
+    )
 
 
 def _minimum(objective: np.ndarray) -> float:
@@ -133,18 +187,21 @@ def _minimum(objective: np.ndarray) -> float:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _weighted_law(
+def _weighted_sample(
     values: np.ndarray, owners: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """The sorted values whose track has weight, their distribution function, and the mean |x|."""
-    kept, levels = np.empty(len(values)), np.empty(len(values))
-    count, total, size = 0, 0.0, 0.0
+    kept = np.empty(len(values))
+    levels = np.empty(len(values))
+    count = 0
+    total = size = 0.0
     for i in range(len(values)):
         weight = weights[owners[i]]
         total += weight
         size += weight * abs(values[i])
-        kept[count], levels[count] = values[i], total
-        count += weight > 0
+        kept[count] = values[i]
+        levels[count] = total
+        count += weight > 0  # a branch here would be mispredicted a third of the time
     for i in range(count):
         levels[i] /= total
     return kept[:count], levels[:count], size / total if count else 0.0
@@ -156,27 +213,35 @@ def _distances(
 ) -> np.ndarray:
     """∫|ρ u(p) − v(p)| dp for each of the increasing `ratios` ρ.
 
-    Each slice of probability changes sign at one ρ. Filing it there leaves only running sums.
+    Over a slice of probability where u and v are constant, the term is |ρ a − b|, which changes
+    sign at one ρ. We add its a and b to a table at that ρ. Running sums over the table then give
+    the distance at every ρ.
     """
-    filed = np.zeros((len(ratios) + 1, 2))
+    table = np.zeros((len(ratios) + 1, 2))
     i = j = place = 0
     level = a_total = b_total = 0.0
     while i < len(u) and j < len(v):
         top = min(u_levels[i], v_levels[j])
-        a, b = abs(u[i]), v[j] if u[i] >= 0 else -v[j]
+        a = abs(u[i])
+        b = v[j] if u[i] >= 0 else -v[j]
         while place > 0 and ratios[place - 1] * a >= b:
             place -= 1
         while place < len(ratios) and ratios[place] * a < b:
             place += 1
-        a, b, level = a * (top - level), b * (top - level), top
-        filed[place, 0] += a
-        filed[place, 1] += b
-        a_total, b_total = a_total + a, b_total + b
-        i, j = i + (u_levels[i] == top), j + (v_levels[j] == top)
+        a *= top - level
+        b *= top - level
+        level = top
+        table[place, 0] += a
+        table[place, 1] += b
+        a_total += a
+        b_total += b
+        i += u_levels[i] == top
+        j += v_levels[j] == top
     distances = np.empty(len(ratios))
-    a_signed, b_signed = -a_total, -b_total
+    a_signed = -a_total
+    b_signed = -b_total
     for place in range(len(ratios)):
-        a_signed += 2 * filed[place, 0]
-        b_signed += 2 * filed[place, 1]
+        a_signed += 2 * table[place, 0]
+        b_signed += 2 * table[place, 1]
         distances[place] = max(ratios[place] * a_signed - b_signed, 0.0)
     return distances

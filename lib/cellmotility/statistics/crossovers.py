@@ -1,23 +1,39 @@
 """When motion turns Fickian, and when Gaussian: the lag from which a curve stays below a level."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from cellmotility.results import InsufficientDataError, Result
-from cellmotility.statistics.bootstrap import Estimate, estimate, track_weights, weighted_means
+from cellmotility.statistics.bootstrap import (
+    LEVEL,
+    Estimate,
+    effective_tracks,
+    estimate,
+    track_weights,
+    weighted_means,
+)
 from cellmotility.statistics.non_gaussianity import NonGaussianity
-from cellmotility.statistics.tamsd import Tamsd
+from cellmotility.statistics.tamsd import ALPHA_MARGIN, Tamsd
+
+FICKIAN_SLOPE = 1 + ALPHA_MARGIN
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Crossover(Result):
-    """The `time` (min) from which `curve` stays below `threshold`: infinite if it ends above.
+    """The lag from which a curve stays below a threshold.
 
-    For the TAMSD, `length` is the root of its mean there, and `longest_length` that of the most
-    exploratory cell (µm).
+    Attributes
+    ----------
+    quantity : str
+        What the `curve` measures at the `lags` (min).
+    time : Estimate
+        In minutes. It is infinite if the curve ends above the `threshold`. The ends of its
+        interval are the lags from which the two edges of the curve's own interval stay below.
+    length, longest_length : float
+        For the TAMSD, the root of its mean there, and that of the most exploratory cell (µm).
     """
 
     quantity: str
@@ -34,9 +50,19 @@ class Crossover(Result):
         return bool(self.lags[0] < self.time.value < math.inf)
 
     def to_frame(self) -> pd.DataFrame:
-        row = {"quantity": self.quantity, "threshold": self.threshold, "crossed": self.crossed}
-        lengths = {"length": self.length, "longest_length": self.longest_length}
-        return pd.DataFrame([row | asdict(self.time) | lengths]).rename(columns={"value": "time"})
+        """One row."""
+        row = {
+            "quantity": self.quantity,
+            "threshold": self.threshold,
+            "crossed": self.crossed,
+            "time": self.time.value,
+            "low": self.time.low,
+            "high": self.time.high,
+            "level": LEVEL,
+            "length": self.length,
+            "longest_length": self.longest_length,
+        }
+        return pd.DataFrame([row])
 
     def describe(self) -> dict[str, str]:
         if self.crossed:
@@ -53,35 +79,94 @@ class Crossover(Result):
 
 
 def fickian_crossover(
-    msd: Tamsd, threshold: float = 1.1, bootstraps: int = 0, seed: int = 0
+    msd: Tamsd, threshold: float = FICKIAN_SLOPE, bootstraps: int = 0, seed: int = 0
 ) -> Crossover:
-    """From the local slope d log TAMSD / d log Δ. It needs long tracks, such as a model's."""
-    known = msd.mean > 0
-    if known.sum() < 3:
+    """The lag from which the local slope d log TAMSD / d log Δ stays below a threshold.
+
+    It needs long tracks, such as a model's, and uses those that last through all the lags.
+
+    Parameters
+    ----------
+    msd : Tamsd
+    threshold : float
+        The slope below which spreading counts as ordinary diffusion.
+    bootstraps, seed : int
+        The number of resamples of whole tracks behind the interval, and their seed.
+
+    Returns
+    -------
+    Crossover
+        Its `time` is in minutes.
+
+    Examples
+    --------
+    >>> from cellmotility import tamsd
+    >>> from cellmotility.models.processes import gaussian_walk
+    >>> lags = np.arange(1, 201)
+    >>> persistent = gaussian_walk(lags - 1 + np.exp(-lags), count=500)
+    >>> fickian_crossover(tamsd(persistent, max_lag=10), threshold=1.3).time.value
+    5.0
+    """
+    if np.sum(msd.mean > 0) < 3:
         raise InsufficientDataError(
             "A local slope needs three lags or more at which the cells have moved."
         )
-    lags, values = msd.lags[known], msd.per_track[:, known]
+    lags, values = msd.lasting(0, None)
     means = weighted_means(track_weights(len(values), bootstraps, seed), values)
     with np.errstate(divide="ignore", invalid="ignore"):
         slopes = np.gradient(np.log(means), np.log(lags), axis=1)
-    time = estimate(_settling_lags(lags, slopes, threshold), len(values))
-    lengths = []
-    if lags[0] < time.value < math.inf:
-        there = values[:, np.searchsorted(lags, time.value)]
-        lengths = [math.sqrt(np.nanmean(there)), math.sqrt(np.nanmax(there))]
-    return Crossover("local slope", time, threshold, lags, slopes[0], *lengths)
+    tracks = effective_tracks(values[:, 0])
+    curve = [estimate(draws, tracks) for draws in slopes.T]
+    found = _crossover("local slope", lags, curve, threshold)
+    if not found.crossed:
+        return found
+    there = values[:, np.searchsorted(lags, found.time.value)]
+    length = math.sqrt(np.nanmean(there))
+    return replace(found, length=length, longest_length=math.sqrt(np.nanmax(there)))
 
 
 def gaussian_crossover(g: NonGaussianity, threshold: float = 0.1) -> Crossover:
-    """From the mean per-track G. The interval comes from the resamples that `g` holds."""
-    known = ~np.isnan(g.mean)
-    times = _settling_lags(g.lags[known], g.mean_draws[:, known], threshold)
-    time = estimate(times, len(g.per_track))
-    return Crossover("per-track G", time, threshold, g.lags[known], g.mean[known])
+    """The lag from which the per-track G stays within a threshold of its Gaussian baseline.
+
+    A track cannot show a change of pace that is slower than the track is long. So the answer
+    holds for tracks of these lengths, and longer ones may give a later crossover.
+
+    Parameters
+    ----------
+    g : NonGaussianity
+        The interval comes from the resamples that it holds.
+    threshold : float
+        The excess of G below which displacements count as Gaussian.
+
+    Returns
+    -------
+    Crossover
+        Its `time` is in minutes.
+
+    Examples
+    --------
+    >>> from cellmotility import non_gaussianity
+    >>> from cellmotility.models.processes import gaussian_walk
+    >>> gaussian_crossover(non_gaussianity(gaussian_walk(np.arange(1, 41), 100))).crossed
+    False
+    """
+    known = ~np.isnan(g.excess_draws[0])
+    curve = [each for each, is_known in zip(g.excess, known, strict=True) if is_known]
+    return _crossover("per-track G above its baseline", g.lags[known], curve, threshold)
 
 
-def _settling_lags(lags: np.ndarray, curves: np.ndarray, threshold: float) -> np.ndarray:
-    """For each row, the lag that follows its last value at or above the threshold."""
-    passed = np.where(curves >= threshold, np.arange(1, len(lags) + 1), 0).max(axis=1)
-    return np.append(lags, np.inf)[passed]
+def _crossover(
+    quantity: str, lags: np.ndarray, curve: list[Estimate], threshold: float
+) -> Crossover:
+    def settles(values: list[float]) -> float:
+        """The lag that follows the last value at or above the threshold."""
+        if np.isnan(values).all():
+            return math.nan
+        above = np.flatnonzero(np.array(values) >= threshold)
+        return float(np.append(lags, np.inf)[above.max(initial=-1) + 1])
+
+    values = [each.value for each in curve]
+    low = settles([each.low for each in curve])
+    high = settles([each.high for each in curve])
+    time = Estimate(settles(values), low, high)
+    return Crossover(quantity, time, threshold, lags, np.array(values))

@@ -1,30 +1,62 @@
-"""G(Δ) = d / (d + 2) × ⟨|δr|⁴⟩ / ⟨|δr|²⟩² − 1 (Eqs. 8 and 9), which is 0 for a Gaussian."""
+"""G(Δ) = d / (d + 2) × ⟨|δr|⁴⟩ / ⟨|δr|²⟩² − 1 (Eqs. 8 and 9), in d dimensions.
 
-from dataclasses import dataclass
+G is 0 for Gaussian displacements only if the track is very long and spreads alike on every axis.
+A short track seldom shows its own rare steps, which lowers G, and unequal axes raise it. So G is
+judged against that of a Gaussian twin of each track, which shares both effects.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.fft import dct, idct
 
 from cellmotility.results import InsufficientDataError, Result
-from cellmotility.statistics.bootstrap import estimate, track_weights, weighted_means
+from cellmotility.statistics.bootstrap import (
+    LEVEL,
+    Estimate,
+    estimate,
+    interval_table,
+    track_weights,
+    weighted_means,
+)
 from cellmotility.statistics.lags import lag_count
+from cellmotility.statistics.steps import links
 from cellmotility.statistics.tamsd_kernel import power_sums
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import Time
 
+TWINS = 4
+"""The twins' own chance then adds an eighth to the width of an interval."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NonGaussianity(Result):
-    """G at `lags` (min): `per_track`, their `mean`, and `pooled` over all pairs of points.
+    """G at each lag. It has no unit.
 
-    The mean sees changes within a track, and is biased low at long lags. The pooled G also sees
-    differences between cells. Row 0 of each `*_draws` is the data, and the rest are resamples.
+    Attributes
+    ----------
+    lags : ndarray
+        In minutes.
+    per_track : ndarray
+        Each track's own G, shaped (track, lag). Their `mean` sees changes within a track.
+    pooled : ndarray
+        G over all pairs of points, which also sees differences between cells. It rests on the few
+        fastest cells, so resampling gives it no trustworthy interval.
+    baseline : ndarray
+        The `mean` of the tracks' Gaussian twins. The `excess` is the `mean` less this.
+    mean_draws, excess_draws : ndarray
+        Row 0 is from the data, and the rest are from resamples of whole tracks.
+    too_short : int
+        How many tracks are too short or still to give any G.
     """
 
     lags: np.ndarray
     per_track: np.ndarray
+    pooled: np.ndarray
+    baseline: np.ndarray
     mean_draws: np.ndarray
-    pooled_draws: np.ndarray
+    excess_draws: np.ndarray
     too_short: int
 
     @property
@@ -32,52 +64,112 @@ class NonGaussianity(Result):
         return self.mean_draws[0]
 
     @property
-    def pooled(self) -> np.ndarray:
-        return self.pooled_draws[0]
+    def excess(self) -> list[Estimate]:
+        return list(map(estimate, self.excess_draws.T, self.tracks))
 
     @property
     def tracks(self) -> np.ndarray:
         return (~np.isnan(self.per_track)).sum(axis=0)
 
     def to_frame(self) -> pd.DataFrame:
-        table = pd.DataFrame({"lag": self.lags, "tracks": self.tracks})
-        for name, draws in ("mean", self.mean_draws), ("pooled", self.pooled_draws):
-            estimates = map(estimate, draws.T, table.tracks)
-            rows = [(each.value, each.low, each.high) for each in estimates]
-            table[[name, f"{name}_low", f"{name}_high"]] = rows
-        return table
+        """One row per lag, with 95% intervals for the per-track `mean` and its `excess`."""
+        means = list(map(estimate, self.mean_draws.T, self.tracks))
+        parts = [
+            pd.DataFrame({"lag": self.lags, "tracks": self.tracks}),
+            interval_table(means, "mean", "mean_"),
+            pd.DataFrame({"pooled": self.pooled, "baseline": self.baseline}),
+            interval_table(self.excess, "excess", "excess_"),
+        ]
+        return pd.concat(parts, axis=1).assign(level=LEVEL)
 
     def describe(self) -> dict[str, str]:
-        facts = {
-            f"{name} G at {self.lags[i]:.4g} min": str(estimate(draws[:, i], self.tracks[i]))
-            for name, draws in (("per-track", self.mean_draws), ("pooled", self.pooled_draws))
-            for i in (0, -1)
-        }
-        counts = f"{len(self.per_track) - self.too_short:,}, and {self.too_short:,}"
-        return facts | {"tracks": f"{counts} too short or still"}
+        facts = {}
+        for end in 0, -1:
+            at = f"at {self.lags[end]:.4g} min"
+            facts[f"per-track G above its baseline {at}"] = str(self.excess[end])
+            facts[f"pooled G {at}"] = f"{self.pooled[end]:.4g}"
+        used = len(self.per_track) - self.too_short
+        return facts | {"tracks": f"{used:,}, and {self.too_short:,} too short or still"}
 
 
 def non_gaussianity(
     tracks: Tracks, max_lag: Time | None = None, bootstraps: int = 0, seed: int = 0
 ) -> NonGaussianity:
-    """G at every whole frame up to `max_lag`, which defaults to half the median track."""
+    """The non-Gaussianity parameter G at every whole frame, per track and pooled.
+
+    Parameters
+    ----------
+    tracks : Tracks
+    max_lag : float or str, optional
+        In minutes, or as text such as "20 s". The default is half the median track.
+    bootstraps : int
+        The number of resamples of whole tracks. With none there are no intervals.
+    seed : int
+        For the resamples and the Gaussian twins.
+
+    Returns
+    -------
+    NonGaussianity
+
+    Examples
+    --------
+    >>> from cellmotility.models.processes import gaussian_walk
+    >>> g = non_gaussianity(gaussian_walk(np.arange(1, 41), count=500))
+    >>> bool(g.mean[-1] < -0.1), abs(g.excess[-1].value) < 0.02
+    (True, True)
+    """
     count = lag_count(tracks, max_lag)
     tracks = tracks.without_flat_z()
     sums = power_sums(tracks, count)
-
-    def g(sums: np.ndarray) -> np.ndarray:
-        pairs, squares, fourths = np.moveaxis(sums, -1, 0)
-        with np.errstate(invalid="ignore"):
-            return tracks.dims / (tracks.dims + 2) * fourths * pairs / squares**2 - 1
-
-    # One pair always gives d / (d + 2) − 1, which says nothing about the track.
-    per_track = np.where(sums[..., 0] > 1, g(sums), np.nan)
+    per_track = _g(sums, tracks.dims)
     unusable = np.isnan(per_track).all(axis=1)
     if unusable.all():
         raise InsufficientDataError(
             "G needs a track that moves and has two displacements at one lag."
         )
+    rng = np.random.default_rng(seed)
+    twins = np.zeros_like(per_track)
+    for _ in range(TWINS):
+        twins += _g(power_sums(gaussian_twin(tracks, rng), count), tracks.dims) / TWINS
     weights = track_weights(len(tracks), bootstraps, seed)
-    mean, pooled = weighted_means(weights, per_track), g(np.tensordot(weights, sums, 1))
-    lags = np.arange(1, count + 1) * tracks.frame_interval
-    return NonGaussianity(lags, per_track, mean, pooled, int(unusable.sum()))
+    mean = weighted_means(weights, per_track)
+    excess = weighted_means(weights, per_track - twins)
+    return NonGaussianity(
+        lags=np.arange(1, count + 1) * tracks.frame_interval,
+        per_track=per_track,
+        pooled=_g(sums.sum(axis=0), tracks.dims),
+        baseline=mean[0] - excess[0],
+        mean_draws=mean,
+        excess_draws=excess,
+        too_short=int(unusable.sum()),
+    )
+
+
+def gaussian_twin(tracks: Tracks, rng: np.random.Generator) -> Tracks:
+    """Gaussian tracks with each track's own frames, speed, persistence, noise and unequal axes.
+
+    A track's steps are a sum of cosine waves. Giving each wave a random sign keeps the power at
+    every frequency, and spreads any burst of speed evenly over the track.
+    """
+    rows, moves, waits = links(tracks)
+    spread = np.sqrt(waits)[:, None]  # of a move across a gap, against that of one step
+    steps = moves / spread
+    counts = tracks.point_counts - 1
+    firsts = np.cumsum(counts) - counts
+    for count in np.unique(counts[counts > 0]):
+        alike = firsts[counts == count, None] + np.arange(count)
+        signs = rng.choice([-1, 1], (*alike.shape, 1))
+        waves = dct(steps[alike], axis=1, norm="ortho")
+        steps[alike] = idct(signs * waves, axis=1, norm="ortho")
+    changes = np.zeros_like(tracks.positions)
+    changes[rows + 1] = steps * spread
+    name = f"simulated Gaussian twin of {tracks.name}"
+    return replace(tracks, positions=changes.cumsum(axis=0), name=name, simulated=True)
+
+
+def _g(sums: np.ndarray, dims: int) -> np.ndarray:
+    """G from `power_sums`. One pair always gives d / (d + 2) − 1, so it counts as none."""
+    pairs, squares, fourths = np.moveaxis(sums, -1, 0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        g = dims / (dims + 2) * fourths * pairs / squares**2 - 1
+    return np.where(pairs > 1, g, np.nan)

@@ -175,7 +175,3 @@ def direction_autocorrelation(tracks: Tracks, max_lag: Time) -> pd.DataFrame:
         sums[lag * tracks.frame_interval] = by_track.sum(min_count=1)
     table = pd.DataFrame(sums).rename_axis(index="track", columns="lag")
     return table.div(table[0], axis=0).stack().rename("autocorrelation").reset_index()
-
-
-def step_lengths(tracks: Tracks) -> pd.DataFrame:
-    return step_table(tracks)[["track", "t", "length"]]

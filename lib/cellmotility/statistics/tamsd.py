@@ -17,6 +17,7 @@ from cellmotility.statistics.bootstrap import (
     weighted_means,
 )
 from cellmotility.statistics.lags import ROUNDING, axis_columns, lag_count
+from cellmotility.statistics.steps import about_common_motion
 from cellmotility.statistics.tamsd_kernel import mean_squares
 from cellmotility.statistics.verdicts import Verdict, exceeds
 from cellmotility.tracks.core import Tracks
@@ -217,7 +218,8 @@ def is_slower_in_z(
 ) -> Verdict:
     """Whether α along z is lower than α in the plane, as it is in a thin slab.
 
-    Both come from the same cells, so each resample of tracks serves for both.
+    Both come from the same cells, so each resample of tracks serves for both. The mean velocity is
+    taken out first, since drift along one axis would raise its α.
 
     Parameters
     ----------
@@ -241,6 +243,7 @@ def is_slower_in_z(
     """
     if tracks.dims == 2:
         raise InsufficientDataError("The tracks are 2D, so they have no z.")
+    tracks = about_common_motion(tracks)
     lags, plane = tamsd(tracks, max_lag, "xy").lasting(min_lag, max_lag)
     depth_lags, depth = tamsd(tracks, max_lag, "z").lasting(min_lag, max_lag)
     if len(depth) != len(plane):

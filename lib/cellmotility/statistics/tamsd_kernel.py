@@ -15,7 +15,16 @@ LONGEST_BLOCKED = 10_001
 """The autocorrelation loses digits as (points / lag)², so longer tracks do without it."""
 EXACT_LAGS = 16
 """For the same reason, these first lags of a track that goes by FFT go pair by pair."""
-BY_PAIRS, BY_BLOCKS, BY_FFT = range(3)
+BY_PAIRS = 0
+BY_BLOCKS = 1
+BY_FFT = 2
+# Rough costs in nanoseconds, which choose the method and share the tracks among threads.
+PAIR_COST = 1
+BLOCKED_PAIR_COST = 0.1
+FFT_FRAME_COST = 200
+FFT_FIXED_COST = 100_000
+PADDING = 80
+"""Room for the zeros on both sides of a track in `_block_sums`."""
 Four = tuple[float, float, float, float]
 
 
@@ -24,10 +33,13 @@ def mean_squares(tracks: Tracks, lags: int) -> tuple[np.ndarray, np.ndarray]:
 
     The totals are the sum of the values, the number of tracks and the number of pairs.
     """
-    points, spans = tracks.point_counts, tracks.spans
+    points = tracks.point_counts
+    spans = tracks.spans
     blocked = (points == spans + 1) & (points <= LONGEST_BLOCKED)
-    nanoseconds = points * np.minimum(points, lags) * np.where(blocked, 0.1, 1)
-    by_fft = nanoseconds > 200 * spans + 100_000
+    nanoseconds = (
+        points * np.minimum(points, lags) * np.where(blocked, BLOCKED_PAIR_COST, PAIR_COST)
+    )
+    by_fft = nanoseconds > FFT_FRAME_COST * spans + FFT_FIXED_COST
     method = np.where(by_fft, BY_FFT, np.where(blocked, BY_BLOCKS, BY_PAIRS))
     means = np.empty((len(tracks), lags))
 
@@ -80,7 +92,8 @@ def _fft_sums(
     power = np.zeros(size // 2 + 1)
     for axis in map(spectrum, centred.T):
         power += axis.real**2 + axis.imag**2
-    sums, pairs = np.zeros((2, lags))
+    sums = np.zeros(lags)
+    pairs = np.zeros(lags)
     if len(frames) <= frames[-1]:
         present = spectrum(1.0)
         sums[:reach] = 2 * correlation((spectrum(squares) * present.conj()).real - power)
@@ -105,8 +118,10 @@ def _mean_squares(
     totals: np.ndarray,
 ) -> None:
     lags = means.shape[1]
-    sums, pairs, by_pairs = np.empty(lags), np.empty(lags), np.empty((lags, 3))
-    space = np.zeros((3, 3 * min(offsets[-1] - offsets[0], LONGEST_BLOCKED) + 80))
+    sums = np.empty(lags)
+    pairs = np.empty(lags)
+    by_pairs = np.empty((lags, 3))
+    space = np.zeros((3, 3 * min(offsets[-1] - offsets[0], LONGEST_BLOCKED) + PADDING))
     for track in range(len(method)):
         rows = slice(offsets[track], offsets[track + 1])
         if method[track] == BY_BLOCKS:
@@ -115,7 +130,8 @@ def _mean_squares(
             by_pairs[:] = 0
             _pair_sums(positions[rows], frames[rows], by_pairs)
             for lag in range(lags):
-                pairs[lag], sums[lag] = by_pairs[lag, 0], by_pairs[lag, 1]
+                pairs[lag] = by_pairs[lag, 0]
+                sums[lag] = by_pairs[lag, 1]
         else:
             continue
         _average(sums, pairs, means[track], totals)
@@ -162,11 +178,15 @@ def _block_sums(
     """
     points, d = positions.shape
     reach = min(len(sums), points - 1)
-    r, squares, products = space[0], space[1], space[2]  # squares is the running sum of |r|²
+    r = space[0]  # the coordinates, point after point
+    squares = space[1]  # the running sum of |r|²
+    products = space[2]  # Σ r(t) · r(t + Δ) at each lag
     r[(points + 3) * d : (points + 20) * d + 16] = 0
     squares[0] = total = 0.0
     middle = positions[points // 2]  # the origin, which keeps the products small
-    x, y, z = middle[0], middle[min(1, d - 1)], middle[d - 1]
+    x = middle[0]
+    y = middle[min(1, d - 1)]
+    z = middle[d - 1]
     for i in range(points):
         at = uint64((i + 3) * d)
         r[at] = value = positions[i, 0] - x

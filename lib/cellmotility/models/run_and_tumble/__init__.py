@@ -1,1 +1,5 @@
-"""Run and tumble: `runs` cuts up tracks, `model` redraws runs, `prediction` looks beyond."""
+"""Run and tumble, after Partridge et al. 2022.
+
+`runs` cuts tracks into runs, and `model` redraws them. `prediction` sets the model beside the data
+and looks beyond them. `ingredients` tests what the model needs.
+"""

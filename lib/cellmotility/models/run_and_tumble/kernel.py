@@ -8,10 +8,11 @@ from numba import njit, uint64
 
 @njit(cache=True, nogil=True)
 def walk(
-    seeds: np.ndarray, means: np.ndarray, laws: tuple[np.ndarray, ...], tracks: np.ndarray
+    seeds: np.ndarray, means: np.ndarray, pools: tuple[np.ndarray, ...], tracks: np.ndarray
 ) -> None:
+    """Fill in `tracks`, shaped (cell, frame, axis), from each cell's seed and means."""
     for cell in range(len(tracks)):
-        _walk(seeds[cell], means[cell], laws, tracks[cell])
+        _walk(seeds[cell], means[cell], pools, tracks[cell])
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -25,31 +26,38 @@ def _uniform(state: np.ndarray) -> float:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _walk(
-    seed: np.uint64, means: np.ndarray, laws: tuple[np.ndarray, ...], track: np.ndarray
+    seed: np.uint64, means: np.ndarray, pools: tuple[np.ndarray, ...], track: np.ndarray
 ) -> None:
     """Fill one cell's `track`, with times in frames (Eq. 11).
 
     The heading and two vectors across it turn together, so no Gram–Schmidt step can degenerate.
     """
-    lengths, times, turns = laws
-    dims, state = track.shape[1], np.full(1, seed)
-    basis, position = np.zeros((3, 3)), np.zeros(3)
-    basis[0, 0] = basis[1, 1] = basis[2, 2] = 1.0
-    turn = (
-        math.acos(1 - 2 * _uniform(state)) if dims == 3 else math.pi * _uniform(state)
-    )  # isotropic
-    now, frame = 0.0, 0
+    lengths, times, turns = pools
+    dims = track.shape[1]
+    state = np.full(1, seed)
+    basis = np.eye(3)  # the heading, and two vectors across it
+    position = np.zeros(3)
+    draw = _uniform(state)  # the first turn makes the first heading isotropic
+    turn = math.acos(1 - 2 * draw) if dims == 3 else math.pi * draw
+    now = 0.0
+    frame = 0
     while frame < len(track):
         # A point in the unit disc gives a uniform azimuth, at twice its angle, with no sine.
         x = y = 1.0
         while not 0 < x * x + y * y < 1:
-            x, y = 2 * _uniform(state) - 1, _uniform(state)
-        cos_phi, sin_phi = (x * x - y * y) / (x * x + y * y), 2 * x * y / (x * x + y * y)
+            x = 2 * _uniform(state) - 1
+            y = _uniform(state)
+        cos_phi = (x * x - y * y) / (x * x + y * y)
+        sin_phi = 2 * x * y / (x * x + y * y)
         if dims == 2:
-            cos_phi, sin_phi = math.copysign(1.0, x), 0.0
-        cos_turn, sin_turn = math.cos(turn), math.sin(turn)
+            cos_phi = math.copysign(1.0, x)
+            sin_phi = 0.0
+        cos_turn = math.cos(turn)
+        sin_turn = math.sin(turn)
         for axis in range(3):
-            heading, e1, e2 = basis[0, axis], basis[1, axis], basis[2, axis]
+            heading = basis[0, axis]
+            e1 = basis[1, axis]
+            e2 = basis[2, axis]
             across = cos_phi * e1 + sin_phi * e2
             basis[0, axis] = cos_turn * heading + sin_turn * across
             basis[1, axis] = cos_turn * across - sin_turn * heading

@@ -14,10 +14,17 @@ from cellmotility.tracks.core import Tracks
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Runs(Result):
-    """Each run's `length` (µm), `time` (min), the `turn` before it (rad, Eq. 10), and its `owner`.
+    """The runs of some tracks, at the `radius` R (µm).
 
-    `owner` is the position of the run's track in `corners`, the coarse-grained tracks.
-    A track's first run has no turn: NaN.
+    Attributes
+    ----------
+    corners : Tracks
+        The coarse-grained tracks.
+    owner : ndarray
+        For each run, the position of its track.
+    length, time, turn : ndarray
+        Each run's length (µm), its time (min), and the turn before it (rad, Eq. 10). A track's
+        first run has no turn, so that is NaN.
     """
 
     radius: float
@@ -29,19 +36,12 @@ class Runs(Result):
 
     @property
     def counts(self) -> np.ndarray:
+        """How many runs each track has."""
         return self.corners.point_counts - 1
 
     def track_means(self, quantity: str) -> np.ndarray:
         """Each track's mean "length", "time" or "turn"; NaN where it has none."""
         return track_means(getattr(self, quantity), self.owner, len(self.corners))
-
-    def flights(self) -> tuple[np.ndarray, np.ndarray]:
-        """The lengths and owners of runs joined across turns below 30°.
-
-        A run ends within one step of R, so a heavy tail could show only in these.
-        """
-        starts = np.flatnonzero(~(self.turn < math.pi / 6))
-        return np.add.reduceat(self.length, starts), self.owner[starts]
 
     def to_frame(self) -> pd.DataFrame:
         columns = {"length": self.length, "time": self.time, "turn": self.turn}
@@ -56,9 +56,26 @@ class Runs(Result):
 
 
 def coarse_grain(tracks: Tracks, radius: float) -> Runs:
-    """Keep a track's first point, then each first point further than `radius` µm from the last.
+    """Cut tracks into straight runs, ignoring moves shorter than a radius.
 
-    A run across a gap takes the time that really passed.
+    We keep a track's first point, then the first point further than R from it, and so on. A run
+    across a gap takes the time that really passed.
+
+    Parameters
+    ----------
+    tracks : Tracks
+    radius : float
+        R, in µm. At 0, every step is a run.
+
+    Returns
+    -------
+    Runs
+
+    Examples
+    --------
+    >>> dithering = Tracks.from_array([[(0, 0), (1, 0), (8, 0), (9, 1), (8, 9)]], frame_interval=1)
+    >>> coarse_grain(dithering, radius=7.2).length
+    array([8., 9.])
     """
     if not 0 <= radius < math.inf:
         raise ValueError(f"The radius R must be 0 µm or more, not {radius}.")
@@ -66,14 +83,40 @@ def coarse_grain(tracks: Tracks, radius: float) -> Runs:
     corners = tracks.only_points(_corners(tracks.positions, tracks.offsets, float(radius)))
     corners = replace(corners, name=f"{tracks.name}, coarse-grained")
     rows, moves, waits = links(corners)
-    length, time = norms(moves), waits * tracks.frame_interval
-    owner, turn = corners.track_index[rows], turns(rows, moves, length)
-    return Runs(float(radius), corners, owner, length, time, turn)
+    length = norms(moves)
+    return Runs(
+        radius=float(radius),
+        corners=corners,
+        owner=corners.track_index[rows],
+        length=length,
+        time=waits * tracks.frame_interval,
+        turn=turns(rows, moves, length),
+    )
 
 
 def split_by_turn(tracks: Tracks, radius: float, threshold: float = 1.5) -> dict[str, Tracks]:
-    """The cells whose mean coarse-grained turn is below `threshold` rad, the rest, and those
-    that make no turn."""
+    """Split cells by their mean turn between runs.
+
+    Parameters
+    ----------
+    tracks : Tracks
+    radius : float
+        R, in µm.
+    threshold : float
+        In radians. A cell with no memory of its direction turns by π/2 on average.
+
+    Returns
+    -------
+    dict of Tracks
+        The "more persistent" cells below the threshold, the "less persistent" ones, and those that
+        make "no turn".
+
+    Examples
+    --------
+    >>> square = Tracks.from_array([[(0, 0), (9, 0), (9, 9), (0, 9)]], frame_interval=1)
+    >>> len(split_by_turn(square, radius=7.2)["less persistent"])
+    1
+    """
     turn = coarse_grain(tracks, radius).track_means("turn")
     return {
         "more persistent": tracks[turn < threshold],
@@ -84,6 +127,7 @@ def split_by_turn(tracks: Tracks, radius: float, threshold: float = 1.5) -> dict
 
 @njit(cache=True, nogil=True)
 def _corners(positions: np.ndarray, offsets: np.ndarray, radius: float) -> np.ndarray:
+    """Which points start or end a run."""
     kept = np.zeros(len(positions), np.bool_)
     for track in range(len(offsets) - 1):
         last = offsets[track]
@@ -93,5 +137,6 @@ def _corners(positions: np.ndarray, offsets: np.ndarray, radius: float) -> np.nd
             for axis in range(positions.shape[1]):
                 square += (positions[row, axis] - positions[last, axis]) ** 2
             if square > radius**2:
-                kept[row], last = True, row
+                kept[row] = True
+                last = row
     return kept

@@ -7,14 +7,16 @@ from typing import Any
 
 import cellmotility as cm
 from cellmotility import paths
-from cellmotility.measures.metrics import CommonMotion
+from cellmotility.measures.autocorrelation import MOST_LAGS
+from cellmotility.measures.direction import CommonMotion
+from cellmotility.measures.metrics import default_arrest_speed
 from cellmotility.measures.persistence import PersistentWalk
 from cellmotility.measures.quality import Quality
+from cellmotility.measures.replicates import random_subset
 from cellmotility.reports.examples import example_tracks
-from cellmotility.reports.measures import longest_lag, random_subset
 from cellmotility.reports.motility import diffusion, models, overview
 from cellmotility.reports.report import Report
-from cellmotility.statistics.lags import paper_lags
+from cellmotility.statistics.lags import lag_count, paper_lags
 from cellmotility.tracks.units import Time
 
 BOOTSTRAPS = 500
@@ -31,8 +33,8 @@ class MotilityReport(Report):
         As for `read_tracks`.
     direction : float
         The direction of the cue, in degrees from +x towards +y.
-    arrest_speed : float
-        The speed below which a cell counts as arrested, in µm/min.
+    arrest_speed : float, optional
+        The speed below which a cell counts as arrested, in µm/min, as for `track_metrics`.
     remove_drift : bool
         Whether to subtract the references' motion or, with none, the mean motion.
     references : list of str
@@ -73,6 +75,7 @@ class MotilityReport(Report):
     spreading = diffusion.spreading
     displacements = diffusion.displacements
     collapse = diffusion.collapse
+    levy_walk = models.levy_walk
     runs = models.runs
     superstatistics = models.superstatistics
 
@@ -87,7 +90,7 @@ class MotilityReport(Report):
         columns: Mapping[str, Any] | None = None,
         labels: Sequence[str] = (),
         direction: float = 0,
-        arrest_speed: float = 2,
+        arrest_speed: float | None = None,
         remove_drift: bool = False,
         references: Sequence[str] = (),
         seed: int = 0,
@@ -100,11 +103,10 @@ class MotilityReport(Report):
         inputs = paths.locate_all(files or [])
         super().__init__(inputs)
         self.cue_direction = direction
-        self.arrest_speed = arrest_speed
         self.remove_drift = remove_drift
         self.references = references
         self.seed = seed
-        self.resampling = {"bootstraps": BOOTSTRAPS, "seed": seed}
+        self.resampling: dict[str, Any] = {"bootstraps": BOOTSTRAPS, "seed": seed}
 
         if inputs:
             read = cm.read_tracks(
@@ -115,10 +117,12 @@ class MotilityReport(Report):
         self.recorded = self.use(read.without_flat_z())
         self.tracks = cm.remove_drift(self.recorded, references) if remove_drift else self.recorded
         self.metrics = cm.track_metrics(self.tracks, direction, arrest_speed)
+        self.arrest_speed = arrest_speed or default_arrest_speed(self.tracks)
 
-        self.max_lag = longest_lag(self.tracks)
-        frames = paper_lags(self.tracks.in_frames(self.max_lag))
-        self.lags = [lag * self.tracks.frame_interval for lag in frames]
+        frame = self.tracks.frame_interval
+        frames = lag_count(self.tracks, None, MOST_LAGS)
+        self.max_lag = frames * frame
+        self.lags = [lag * frame for lag in paper_lags(frames)]
         self.long = self.tracks.select(self.max_lag)
         self.subset = random_subset(self.long, seed)
 

@@ -7,15 +7,13 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 import cellmotility as cm
-from cellmotility.measures.metrics import about_common_motion
-from cellmotility.models.processes import brownian_twin
-from cellmotility.plots import diffusion as plot
-from cellmotility.plots.motility import autocorrelation
-from cellmotility.plots.style import panels, wrapped
+from cellmotility.measures.shared_motion import own_spreading
 from cellmotility.reports import findings
 from cellmotility.reports.report import section
 from cellmotility.results import InsufficientDataError, stack
 from cellmotility.statistics.displacements import refuse_rounded
+from cellmotility.statistics.lags import paper_selection
+from cellmotility.statistics.steps import about_common_motion
 
 if TYPE_CHECKING:
     from cellmotility.reports.motility import MotilityReport
@@ -36,21 +34,20 @@ def persistence(report: MotilityReport) -> None:
     )
     with report.analysis("The persistent-walk fit"):
         walk = report.results["persistent_walk"] = report.walk
-        figure, (ax,) = panels(size=(5.2, 3))
-        autocorrelation(walk, ax)
+        figure, (ax,) = cm.plots.panels(size=(5.2, 3))
+        walk.plot(ax)
         caption = "Velocities are taken about their mean, and the band is a 95% interval."
         report.figure(figure, "autocorrelation", walk.to_frame(), caption)
-        if not walk.fits:
-            report.say(
-                "One persistence time does not fit these cells. The numbers below are a summary of "
-                "the curve, and σ is no measurement of the noise.",
-                alarm=True,
-            )
-        report.facts(walk)
+        report.say(walk.persistent.sentence)
+        report.say(walk.misfit.sentence, alarm=bool(walk.misfit))
+        if walk.misfit:
+            report.say("So the numbers below only summarise the curve.")
+        report.say(walk.noisy.sentence)
+        report.facts(walk.parameters)
         report.method(
-            "A persistent random walk with localisation noise (Pedersen et al. 2016) was fitted to "
-            f"the velocity autocorrelation, up to {report.max_lag:.4g} min, by weighted least "
-            "squares.",
+            "A persistent random walk (Pedersen et al. 2016), with jitter and localisation noise, "
+            f"was fitted to the velocity autocorrelation up to {report.max_lag:.4g} min, by "
+            "weighted least squares.",
             findings.PEDERSEN,
         )
 
@@ -66,24 +63,26 @@ def spreading(report: MotilityReport) -> None:
     long = report.long
     max_lag = report.max_lag
     try:
-        walk = report.walk
+        noisy = report.walk.noisy
     except InsufficientDataError:
-        walk = None
+        noisy = None
     with report.analysis("The exponent α", summary=True):
         msd = report.results["tamsd"] = cm.tamsd(long, max_lag)
         fit = report.results["power_law"] = msd.fit(**report.resampling)
         by_axis = {axis: cm.tamsd(long, max_lag, axis) for axis in long.axes}
-        figure, (left, right) = panels(1, 2, size=(3.9, 3.1))
-        plot.tamsd(msd, left, fit)
-        plot.mean_tamsds(by_axis, right)
+        figure, (left, right) = cm.plots.panels(1, 2, size=(3.9, 3.1))
+        msd.plot(left, fit=fit)
+        cm.plots.tamsds(by_axis, right)
         caption = (
-            f"The {len(long):,} tracks that last {max_lag:.4g} min or more, their mean (black) and "
-            "its power law (red); and the mean along each axis."
+            f"(a) The {len(long):,} tracks that last {max_lag:.4g} min or more, with their mean "
+            "and its power law. (b) The mean along each axis."
         )
         report.figure(figure, "tamsd", stack("axis", {long.axes: msd} | by_axis), caption)
-        report.conclude(
-            findings.spreading(long, fit, report.motion, report.checks, walk, report.seed)
-        )
+        own = None
+        unsteady = bool(report.checks.unsteady)
+        if unsteady or report.motion.directed.estimate.low > 0:
+            own = own_spreading(long, max_lag, unsteady, **report.resampling)
+        report.conclude(findings.spreading(fit, own, noisy))
         report.method(
             "Following Partridge et al. (2022), α was fitted on log axes to the mean TAMSD of the "
             f"{len(long):,} tracks that lasted {max_lag:.4g} min or more, up to that lag.",
@@ -92,6 +91,8 @@ def spreading(report: MotilityReport) -> None:
         if len(msd.lags) >= FEWEST_LAGS_TO_HALVE:
             late = msd.fit(max_lag / 2, **report.resampling).alpha
             report.say(f"Over the second half of the lags, α = {late:.2f}.")
+        if long.dims == 3:
+            report.say(cm.is_slower_in_z(long, 0, max_lag, **report.resampling).sentence)
 
 
 @section("Are their displacements Gaussian?")
@@ -102,13 +103,13 @@ def displacements(report: MotilityReport) -> None:
         "is 0. Cells that differ from each other, or that stop and go, have heavier tails. The "
         "mean velocity is taken out first, since it would shift the distributions off centre."
     )
-    centred = about_common_motion(report.long)
     with report.analysis("The test for Gaussian displacements", summary=True):
         refuse_rounded(report.long)
+        centred = about_common_motion(report.long)
         laws = cm.displacement_laws(centred, report.lags, "x", **report.resampling)
         report.results["displacement_laws"] = laws
-        figure, axes = wrapped(len(report.lags), 3, (2.7, 2.3))
-        plot.displacement_laws(laws, axes)
+        figure, axes = cm.plots.wrapped(len(report.lags), 3, (2.7, 2.3))
+        laws.plot(axes)
         caption = "Displacements along x at each lag."
         report.figure(figure, "displacements", laws.histograms(), caption)
         report.conclude(findings.gaussianity(laws))
@@ -120,17 +121,18 @@ def displacements(report: MotilityReport) -> None:
         )
 
     with report.analysis("G"):
-        g = cm.non_gaussianity(centred, report.max_lag, **report.resampling)
+        # The crossover depends on the tracks' lengths, so these are the notebooks' own tracks.
+        long, max_lag, _ = paper_selection(report.tracks)
+        g = cm.non_gaussianity(about_common_motion(long), max_lag, **report.resampling)
         report.results["non_gaussianity"] = g
-        baseline = cm.non_gaussianity(brownian_twin(report.long, report.seed), report.max_lag)
-        figure, (ax,) = panels(size=(5.2, 3))
-        plot.non_gaussianity(g, ax, baseline)
+        figure, (ax,) = cm.plots.panels(size=(5.2, 3))
+        g.plot(ax)
         caption = (
-            "The pooled G sees differences between cells, and the per-track G only changes within "
-            "each. Short tracks pull the second down: judge it against the dashed line."
+            f"G of the {len(long):,} longest tracks. The pooled G sees differences between cells, "
+            "and the per-track G only changes within each. Short tracks lower the second and "
+            "unequal axes raise it, so judge it against the Gaussian twins."
         )
-        numbers = g.to_frame().assign(brownian=baseline.mean)
-        report.figure(figure, "non_gaussianity", numbers, caption)
+        report.figure(figure, "non_gaussianity", g.to_frame(), caption)
         report.facts(cm.gaussian_crossover(g))
 
 
@@ -158,10 +160,10 @@ def collapse(report: MotilityReport) -> None:
             )
     if not collapses:
         return
-    figure, axes = panels(1, len(collapses), size=(2.9, 2.7))
+    figure, axes = cm.plots.panels(1, len(collapses), size=(2.9, 2.7))
     for each, ax in zip(collapses.values(), axes, strict=True):
-        plot.collapse(each, ax)
+        each.plot(ax)
     numbers = pd.concat(each.histograms() for each in collapses.values())
     report.figure(figure, "collapse", numbers, "Rescaled displacements about the mean velocity.")
     report.facts({f"β along {axis}": str(each.estimate) for axis, each in collapses.items()})
-    report.method("β minimised the Wasserstein distance between the rescaled laws.")
+    report.method("β minimised the Wasserstein distance between the rescaled distributions.")

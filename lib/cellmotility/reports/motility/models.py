@@ -5,10 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import cellmotility as cm
-from cellmotility.plots import diffusion, run_and_tumble
-from cellmotility.plots.style import panels
-from cellmotility.plots.superstatistics import histogram
-from cellmotility.plots.tracks import colored_path
 from cellmotility.reports import findings
 from cellmotility.reports.report import section
 from cellmotility.results import InsufficientDataError, stack
@@ -17,9 +13,26 @@ if TYPE_CHECKING:
     from cellmotility.models.run_and_tumble.model import RadiusScan, RunAndTumble
     from cellmotility.reports.motility import MotilityReport
 
-PREDICTION_BOOTSTRAPS = 200
-GREATEST_ERROR = 0.1
-"""A model that misses the TAMSD by more than this share does not fit."""
+
+@section("Is it a Lévy walk?")
+def levy_walk(report: MotilityReport) -> None:
+    """Test the lengths of straight flights for a power-law tail."""
+    report.explain(
+        "In a Lévy walk, rare and very long straight flights carry the cell. Their lengths follow "
+        "a power law whose exponent μ is below 3. Each flight is measured against the same cell's "
+        "earlier ones, so that cells which merely differ from each other do not look like one."
+    )
+    test = report.results["levy_walk"] = cm.is_levy_walk(report.tracks, **report.resampling)
+    report.say(f"{test.sentence} {test.rule}")
+    if test.tail is not None:
+        figure, (ax,) = cm.plots.panels(size=(5.2, 3))
+        test.tail.plot(ax, label="flight length / the cell's usual length")
+        caption = "The longest twentieth of the flights, with both fitted tails."
+        report.figure(figure, "flights", test.tail.to_frame(), caption)
+    report.method(
+        "The tail of the lengths of straight flights was fitted by maximum likelihood, allowing "
+        "for flights that the end of a track cut short."
+    )
 
 
 @section("Runs and tumbles")
@@ -28,8 +41,8 @@ def runs(report: MotilityReport) -> None:
     report.explain(
         "Each track is cut into straight runs, ignoring moves shorter than a radius R. A model "
         "cell then draws its runs and turns at that real cell's own scale. If the model matches "
-        "the measured TAMSD, it suggests when the cells would turn to ordinary diffusion, beyond "
-        "the lags that were filmed."
+        "the measured TAMSD at every lag, it suggests when the cells would turn to ordinary "
+        "diffusion, beyond the lags that were filmed."
     )
     model = None
     with report.analysis("The run-and-tumble model"):
@@ -41,20 +54,13 @@ def runs(report: MotilityReport) -> None:
         _predict(report, scan)
     if model is None:
         return
-    with report.analysis("The test for Lévy-like runs"):
-        tail = cm.compare_tails(model.runs.length, model.runs.owner, **report.resampling)
-        report.say(
-            f"The tail of the run lengths is {tail.verdict}: its exponent is "
-            f"{tail.exponent:.2f}, where a Lévy walk needs a power law below 3."
-        )
     with report.analysis("The split by persistence"):
         _split_by_persistence(report, scan.radius)
 
 
 def _describe_model(report: MotilityReport, model: RunAndTumble, radius: float) -> None:
-    figure, axes = panels(1, 3, size=(2.9, 2.6))
-    for quantity, ax in zip(["length", "time", "turn"], axes, strict=True):
-        run_and_tumble.scaled_law(model, quantity, ax)
+    figure, axes = cm.plots.panels(1, 3, size=(2.9, 2.6))
+    model.plot(axes)
     caption = "Runs and turns, each divided by its cell's mean; inset, those means."
     report.figure(figure, "runs", model.to_frame(), caption)
     report.facts(model)
@@ -66,27 +72,35 @@ def _describe_model(report: MotilityReport, model: RunAndTumble, radius: float) 
 
 def _predict(report: MotilityReport, scan: RadiusScan) -> None:
     setting = (report.subset, scan.radius, report.max_lag, report.lags)
-    full = cm.predict_run_and_tumble(*setting, bootstraps=PREDICTION_BOOTSTRAPS, seed=report.seed)
-    alike = cm.predict_run_and_tumble(*setting, heterogeneous=False, seed=report.seed)
+    full = cm.predict_run_and_tumble(*setting, **report.resampling)
+    alike = cm.predict_run_and_tumble(*setting, heterogeneous=False, **report.resampling)
     report.results["prediction"] = full
     curves = {"measured": full.measured, "model": full.simulated, "all alike": alike.simulated}
-    figure, (left, middle, right) = panels(1, 3, size=(2.9, 2.7))
-    run_and_tumble.radius_scan(scan, left)
-    diffusion.mean_tamsds(curves, middle, diffusion=True)
-    diffusion.crossover(full.crossover, right)
+    # The model has no shared motion, so it cannot extrapolate for cells that have some.
+    drifting = "drift" in report.checks.alarms
+    crossover = None if drifting else full.crossover
+    figure, axes = cm.plots.panels(1, 2 if crossover is None else 3, size=(3.2, 2.8))
+    scan.plot(axes[0])
+    cm.plots.tamsds(curves, axes[1], diffusion=True)
     caption = (
-        "The choice of R; the model's TAMSD, and that of a twin whose cells are all alike, at the "
-        "same R; and the model's local slope."
+        "(a) The choice of R. (b) The model's TAMSD, and that of a twin whose cells are all alike, "
+        "at the same R."
     )
+    if crossover is not None:
+        crossover.plot(axes[2])
+        caption += " (c) The model's local slope."
     report.figure(figure, "prediction", stack("curve", curves), caption)
-    fault = None
-    if full.error > GREATEST_ERROR:
-        fault = f"misses the TAMSD by over {GREATEST_ERROR:.0%}"
-    elif "drift" in report.checks.alarms:
-        fault = "lacks the cells' shared motion"
-    if fault:
-        report.say(f"The model {fault}, so do not rely on its crossover.", alarm=True)
-    report.facts(full)
+    if scan.at_end:
+        report.say("The best R is at the end of the range that was tried.", alarm=True)
+    report.say(full.misfit.sentence, alarm=bool(full.misfit))
+    report.say(
+        f"The model's α is {full.alpha:.3g}, and the cells' is {full.measured.fit().alpha:.3g}."
+    )
+    if crossover is not None:
+        report.facts(crossover)
+    else:
+        why = "does not fit" if full.misfit else "lacks the cells' shared motion"
+        report.say(f"The model {why}, so it predicts no crossover to ordinary diffusion.")
 
 
 def _split_by_persistence(report: MotilityReport, radius: float) -> None:
@@ -94,8 +108,8 @@ def _split_by_persistence(report: MotilityReport, radius: float) -> None:
     del groups["no turn"]
     msds = {name: cm.tamsd(cells, report.max_lag) for name, cells in groups.items() if len(cells)}
     fits = {name: msd.fit(bootstraps=0) for name, msd in msds.items()}
-    figure, (ax,) = panels(size=(5.2, 3.3))
-    diffusion.groups(msds, fits, ax)
+    figure, (ax,) = cm.plots.panels(size=(5.2, 3.3))
+    cm.plots.tamsds(msds, ax, fits, single_tracks=True)
     caption = (
         "Cells whose mean tumble is below 1.5 rad, and the rest. Any set of cells can be split "
         "so: it does not show that there are two kinds."
@@ -115,9 +129,10 @@ def superstatistics(report: MotilityReport) -> None:
         filtered = report.results["superstatistics"] = cm.superstatistics(tracks)
         cell = tracks[int((tracks.point_counts - tracks.missing_frames).argmax())]
         steps = filtered.steps[filtered.steps.track == cell.ids[0]]
-        figure, (left, right) = panels(1, 2, size=(4, 3.1))
-        histogram(filtered, left)
-        colored_path(cell, steps.t, steps.persistence, right).set_title(f"Track {cell.ids[0]}")
+        figure, (left, right) = cm.plots.panels(1, 2, size=(4, 3.1))
+        filtered.plot(left)
+        cm.plots.colored_path(cell, steps.t, steps.persistence, right)
+        right.set_title(cm.plots.plain(f"Track {cell.ids[0]}"))
         caption = "The posterior means at every step, and one of the longest tracks."
         report.figure(figure, "superstatistics", filtered.to_frame(), caption)
         report.facts(filtered)

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cellmotility.measures.drift import drift_table
-from cellmotility.plots import motility
-from cellmotility.plots.style import panels
-from cellmotility.plots.tracks import from_origin
+import pandas as pd
+
+import cellmotility as cm
+from cellmotility.measures.faults import border_points
 from cellmotility.reports import findings
-from cellmotility.reports.measures import OF_TRACKS
 from cellmotility.reports.report import section
 
 if TYPE_CHECKING:
     from cellmotility.reports.motility import MotilityReport
 
 QUARTILES = {"lower quartile": 0.25, "median": 0.5, "upper quartile": 0.75}
-DRAWN_MEASURES = ["mean_speed", "straightness", "mean_turn", "alpha"]
+DRAWN_MEASURES = ["step_speed", "straightness", "mean_turn", "alpha"]
 
 
 @section("The data and their quality")
@@ -30,9 +29,14 @@ def quality(report: MotilityReport) -> None:
     tracks = report.tracks
     frame = tracks.frame_interval
     counted = "1 track" if len(tracks) == 1 else f"{len(tracks):,} tracks"
+    speed = f"{report.metrics.step_speed.median():.3g} µm/min"
+    immobile = sum("immobile" in flags for flags in report.checks.flags)
+    if immobile > len(tracks) / 2:
+        pace = f"{immobile:,} of them never leave their place: their apparent {speed} is jitter."
+    else:
+        pace = f"The median cell moves at {speed}."
     report.conclude(
-        f"{tracks.name}: {counted} in {tracks.dims}D, seen every {frame:.4g} min. "
-        f"The median cell moves at {report.metrics.mean_speed.median():.3g} µm/min."
+        f"{tracks.name}: {counted} in {tracks.dims}D, seen every {frame:.4g} min. {pace}"
     )
     report.facts(tracks)
 
@@ -41,10 +45,11 @@ def quality(report: MotilityReport) -> None:
     shown = checks.to_frame().assign(alarm=checks.checks.alarm.map({True: "LOOK", False: ""}))
     report.table(checks.to_frame(), "quality", "The quality checks.", shown)
 
-    drift = drift_table(report.recorded)
-    figure, (left, right) = panels(1, 2, size=(4, 2.6))
-    motility.histogram(report.metrics.duration, "duration (min)", left)
-    motility.drift(drift, right)
+    _draw_in_place(report)
+    drift = cm.drift_table(report.recorded)
+    figure, (left, right) = cm.plots.panels(1, 2, size=(4, 2.6))
+    cm.plots.distribution(report.metrics, "duration", left)
+    cm.plots.stage_drift(drift, right)
     caption = (
         "How long the tracks last, and the motion that they share as recorded. With few cells, "
         "that motion wanders by chance."
@@ -56,33 +61,50 @@ def quality(report: MotilityReport) -> None:
     report.method(f"The {tracks.notes[-1]}." if report.remove_drift else "Drift was not removed.")
 
 
+def _draw_in_place(report: MotilityReport) -> None:
+    tracks = report.recorded
+    planes = ["xy", "xz"] if tracks.dims == 3 else ["xy"]
+    on_border = border_points(tracks)
+    figure, axes = cm.plots.panels(1, len(planes), size=(4.4, 3.8))
+    for plane, ax in zip(planes, axes, strict=True):
+        marked = on_border if on_border.any() else None
+        cm.plots.in_place(tracks, ax, plane=plane, marked=marked, marked_label="on a border")
+    ranges = {
+        "axis": list(tracks.axes),
+        "lowest": tracks.positions.min(axis=0),
+        "highest": tracks.positions.max(axis=0),
+    }
+    caption = "The tracks where they were recorded. Look for tracks that run along an edge."
+    report.figure(figure, "in_place", pd.DataFrame(ranges), caption)
+
+
 @section("Each track")
 def each_track(report: MotilityReport) -> None:
     """Show the measures of each track, and save them as `tracks.csv`."""
     metrics = report.metrics
-    table = metrics.assign(flags=report.checks.flags)
-    taken = set(table.columns)
-    for name, values in report.tracks.labels.items():
-        table[f"label_{name}" if name in taken else name] = values
-    summary = metrics.drop(columns="track").quantile(list(QUARTILES.values())).T.reset_index()
+    measures = metrics.loc[:, :"alpha"]
+    labels = metrics.drop(columns=measures.columns).rename(columns={"flags": "label_flags"})
+    table = measures.assign(flags=report.checks.flags).join(labels)
+    summary = measures.drop(columns="track").quantile(list(QUARTILES.values())).T
+    summary = summary.dropna().reset_index()
     summary.columns = ["column", *QUARTILES]
     caption = (
         "Lengths are in µm, times in minutes and turns in radians. Forward is "
-        f"{report.cue_direction:g}° from +x, and arrest is below {report.arrest_speed:g} µm/min. "
-        "The file has one row per track."
+        f"{report.cue_direction:g}° from +x. {findings.arrest(report.arrest_speed)} "
+        "Gaps lower mean_speed, but not step_speed. The file has one row per track."
     )
     report.table(table, "tracks", caption, summary)
 
-    figure, axes = panels(1, len(DRAWN_MEASURES), size=(2.2, 2.1))
+    figure, axes = cm.plots.panels(1, len(DRAWN_MEASURES), size=(2.2, 2.1))
     for name, ax in zip(DRAWN_MEASURES, axes, strict=True):
-        motility.histogram(metrics[name], OF_TRACKS[name], ax)
+        cm.plots.distribution(metrics, name, ax)
     report.figure(figure, "measures", metrics[["track", *DRAWN_MEASURES]], "How the cells differ.")
     report.method(
-        "Speed (path length over duration), straightness and turning angle were defined as in "
-        f"celltrackR (Wortel et al. 2021), arrest as a speed below {report.arrest_speed:g} µm/min, "
-        f"and the forward migration index as displacement at {report.cue_direction:g}° from +x "
-        "over path length. Intervals are 95% and treat tracks as independent; bootstraps resampled "
-        f"whole tracks (seed {report.seed}).",
+        "Speed was the mean over steps of one frame. Straightness and turning angle were defined "
+        "as in celltrackR (Wortel et al. 2021), and the forward migration index as displacement at "
+        f"{report.cue_direction:g}° from +x over path length. "
+        f"{findings.arrest(report.arrest_speed)} Intervals are 95% and treat tracks as "
+        f"independent; bootstraps resampled whole tracks (seed {report.seed}).",
         findings.CELLTRACKR,
     )
 
@@ -95,12 +117,11 @@ def direction(report: MotilityReport) -> None:
         "cells, and not about the next mouse or dish: for that, compare replicates."
     )
     motion = report.results["common_motion"] = report.motion
-    figure, (left, right) = panels(1, 2, size=(3.9, 3.4))
-    from_origin(report.tracks, left).set_adjustable("datalim")
-    right.remove()
-    motility.rose(motion, figure.add_subplot(right.get_subplotspec(), projection="polar"))
+    figure, (left, right) = cm.plots.panels(1, 2, size=(3.9, 3.4))
+    report.tracks.plot(left)
+    motion.plot(right)
     caption = (
-        "Up to 500 tracks from a common origin, and the directions of all net displacements. "
+        "The tracks from a common origin, and the directions of their net displacements. "
         "y points up here, though in most images it points down."
     )
     report.figure(figure, "directions", motion.to_frame(), caption)
@@ -112,5 +133,5 @@ def direction(report: MotilityReport) -> None:
         )
     else:
         report.conclude(findings.direction(motion, report.checks))
-        report.facts(motion)
+        report.facts(motion.describe() | {"rule": motion.directed.rule})
         report.method("Direction was tested by Hotelling's T² on the tracks' net displacements.")
