@@ -1,4 +1,3 @@
-import importlib
 import tracemalloc
 from dataclasses import replace
 
@@ -9,10 +8,9 @@ from numpy.testing import assert_allclose
 import cellmotility as cm
 import progenitor_twins as twins
 from cellmotility.models.processes import autoregressive_walk
-from cellmotility.models.superstatistics import one_step
+from cellmotility.models.superstatistics import one_step, passes
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning:cellmotility")
-module = importlib.import_module("cellmotility.models.superstatistics")
 SWITCHING = {"persistence": np.repeat([-0.4, 0.8], 100), "activity": np.repeat([0.5, 1.5], 100)}
 
 
@@ -62,7 +60,7 @@ def test_parameters_keep_changing_through_a_gap():
 
 
 def test_a_track_longer_than_a_block_gives_the_same(monkeypatch):
-    monkeypatch.setattr(module, "BLOCK", 5)
+    monkeypatch.setattr(passes, "BLOCK", 5)
     assert_matches_twin(short_track(2, missing=[7]), 1e-7, 2, 6.0)
 
 
@@ -159,10 +157,12 @@ def test_what_cannot_be_done_is_refused_with_the_reason(call, message):
         call(short_track(2))
 
 
-def test_sensitivity_is_the_change_in_the_means_over_their_spread():
-    tracks = autoregressive_walk(np.repeat([-0.3, 0.8], 15), 1.0)
-    table = module.sensitivity(tracks, 1e-5, 0, 5)
-    best, moved = (cm.superstatistics(tracks, 1e-5, radius, 5).steps.activity for radius in (0, 1))
-    expected = np.sqrt(np.mean((moved - best) ** 2)) / best.std()
-    assert table.activity["radius + 1"] == pytest.approx(expected, rel=1e-3)
-    assert table.activity["radius − 1"] < 1e-4 < table.activity["p_min × 10"]
+def test_tracks_that_cannot_support_it_are_told_from_a_wrong_argument():
+    track = short_track(2)
+    with pytest.raises(cm.InsufficientDataError):
+        cm.superstatistics(replace(track, frames=track.frames * 2))
+    with pytest.raises(cm.InsufficientDataError):
+        cm.superstatistics(replace(track, positions=track.positions * 0))
+    with pytest.raises(ValueError) as raised:
+        cm.superstatistics(track, radius=-1)
+    assert not isinstance(raised.value, cm.InsufficientDataError)

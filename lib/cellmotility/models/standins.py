@@ -11,35 +11,57 @@ from cellmotility.models.processes import autoregressive_walk
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.datasets import registry
 
+# These numbers follow the two papers' designs of experiment.
+CORNEAL_CELLS = 27
+T_CELL_FRAME_INTERVAL = "3 min"
+SHORTEST_SPAN = 6  # frames
+LONGEST_SPAN = 175
+
+# These are fitted to nothing. They only give each notebook something to find.
+CORNEAL_TRUTH = model.Parameters(v=1.0, delta_w=0.05, D=0.05, gamma4=1.0)
+T_CELLS = 150
+SWITCH_CHANCE = 0.05  # per frame, that a cell chooses again between travel and rest
+TRAVEL_PERSISTENCE = 0.7
+REST_PERSISTENCE = -0.3
+TRAVEL_ACTIVITY = 1.5
+REST_ACTIVITY = 0.5
+LOG_ACTIVITY_SD = 0.3  # between cells
+SLAB_DEPTH = 30  # µm
+
 
 def stand_in(name: str) -> Tracks:
-    """Seeded tracks in place of the data set `name`."""
+    """Simulate tracks to take the place of the data set `name`. They are always the same."""
     seed = zlib.crc32(name.encode())
     if name.startswith("t_cells/"):
         tracks = _t_cells(seed)
     elif name.startswith("corneal/"):
-        truth = model.Parameters(v=1.0, delta_w=0.05, D=0.05, gamma4=1.0)  # fitted to nothing
-        protocol = model.Protocol(model.Field() if "Ctrl" in name else model.PAPER_FIELD)
-        tracks = model.simulate(truth, protocol, 27, seed=seed, convention="computed").tracks
+        field = model.Field() if "Ctrl" in name else model.PAPER_FIELD
+        tracks = model.simulate(
+            CORNEAL_TRUTH, model.Protocol(field), CORNEAL_CELLS, seed=seed, convention="computed"
+        ).tracks
     else:
         raise ValueError(f"There is no stand-in for {name}.")
     return replace(tracks, name=f"SIMULATED STAND-IN for {registry()[name]['title']}")
 
 
 def _t_cells(seed: int) -> Tracks:
-    """Cells that switch between rest and travel in a slab, in the paper's design of experiment.
-
-    Frames are 3 min apart and tracks last 18 to 525 min. The other numbers are fitted to nothing.
-    """
+    """Simulate cells that switch between rest and travel, inside a slab."""
     rng = np.random.default_rng(seed)
+    spans = np.geomspace(SHORTEST_SPAN, LONGEST_SPAN, T_CELLS).round().astype(int)
     tables = []
-    for track, span in enumerate(np.geomspace(6, 175, 150).round().astype(int)):
-        switches = np.cumsum(rng.random(span) < 0.05)
-        travels = rng.random(span + 1)[switches] < rng.random()
-        activity = rng.lognormal(0, 0.3) * np.where(travels, 1.5, 0.5)
-        walk = autoregressive_walk(
-            np.where(travels, 0.7, -0.3), activity, seed=int(rng.integers(2**32))
-        )
+    for track, span in enumerate(spans):
+        episode = np.cumsum(rng.random(span) < SWITCH_CHANCE)
+        choices = rng.random(span + 1)  # one for each episode that there could be
+        share_travelling = rng.random()
+        travels = choices[episode] < share_travelling
+        persistence = np.where(travels, TRAVEL_PERSISTENCE, REST_PERSISTENCE)
+        own_activity = rng.lognormal(0, LOG_ACTIVITY_SD)
+        activity = own_activity * np.where(travels, TRAVEL_ACTIVITY, REST_ACTIVITY)
+        walk = autoregressive_walk(persistence, activity, seed=int(rng.integers(2**32)))
         table = walk.to_frame().assign(track=track)
-        tables.append(table.assign(z=abs((table.z + 60 * rng.random()) % 60 - 30)))
-    return Tracks.from_frame(pd.concat(tables), "3 min", simulated=True)
+
+        # Folding z back and forth reflects the cell at both faces of the slab.
+        period = 2 * SLAB_DEPTH
+        unfolded = table.z + period * rng.random()
+        tables.append(table.assign(z=abs(unfolded % period - SLAB_DEPTH)))
+    return Tracks.from_frame(pd.concat(tables), T_CELL_FRAME_INTERVAL, simulated=True)
