@@ -26,8 +26,6 @@ import numpy as np
 import pandas as pd
 
 import cellmotility as cm
-from cellmotility.plots.style import panels, same_limits
-from cellmotility.plots.tracks import from_origin
 from cellmotility.reproduce.electrotaxis import DATA_NAME, save_steps
 from cellmotility.reproduce.run import Run
 
@@ -42,10 +40,10 @@ control["replicate 1"]
 # %%
 sets = {f"control, {name}": tracks for name, tracks in control.items()}
 sets |= {f"field, {name}": tracks for name, tracks in field.items()}
-figure, axes = panels(1, len(sets), (2.6, 2.8))
+figure, axes = cm.plots.panels(1, len(sets), (2.6, 2.8))
 for ax, (title, tracks) in zip(axes, sets.items(), strict=True):
-    from_origin(tracks, ax).set_title(title)
-same_limits(axes)
+    tracks.plot(ax).set_title(title)
+cm.plots.same_limits(axes)
 counts = pd.DataFrame({"data": list(sets), "cells": [len(tracks) for tracks in sets.values()]})
 caption = f"All {len(sets)} sets of tracks, from a common origin."
 run.save_figure(figure, "tracks", counts, caption, DATA_NAME)

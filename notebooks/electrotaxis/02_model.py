@@ -34,8 +34,6 @@ from cellmotility.models.electrotaxis import (
     simulate,
     stationary_density,
 )
-from cellmotility.plots import electrotaxis as plot
-from cellmotility.plots.style import panels
 from cellmotility.reproduce.run import Run
 
 run = Run("electrotaxis/02_model", profile, seed, data, out)
@@ -69,15 +67,12 @@ depths = sorted({0.1, 0.5, cell.delta_w})
 densities = {depth: stationary_density(r, depth) for depth in depths}
 settling = Protocol(frames=4, frame_interval=2.5 / cell.D)  # ten times the time scale 1/D
 
-figure, (ax,) = panels(size=(4.6, 3))
-for depth, density in densities.items():
+lengths = {}
+for depth in depths:
     cells = simulate(replace(cell, delta_w=depth), settling, 20_000, seed=seed)
-    lengths = np.hypot(*cells.polarity[:, -1].T)
-    (line,) = ax.plot(r, density, label=f"ΔW = {depth}")
-    ax.hist(lengths, 50, density=True, color=line.get_color(), alpha=0.25)
-ax.axvline(3**-0.5, color="grey", ls=":", label="polarised beyond here")
-ax.set(xlabel="length of the polarity, r", ylabel="density")
-ax.legend()
+    lengths[depth] = np.hypot(*cells.polarity[:, -1].T)
+
+figure = cm.plots.polarity_lengths(pd.DataFrame(densities, index=r), lengths).figure
 numbers = pd.DataFrame({"r": r} | {f"delta_w={depth}": rho for depth, rho in densities.items()})
 caption = f"The stationary density by quadrature (lines), and simulated at D = {cell.D:g} (bars)."
 run.save_figure(figure, "stationary_law", numbers, caption, SIMULATED)
@@ -118,9 +113,8 @@ velocities = {
     name: run.cached(prediction.velocity_density, model, seed) for name, model in models.items()
 }
 
-figure, axes = panels(2, 3, (3.4, 2.8))
-for ax, letter, (name, law) in zip(axes, "abcdef", velocities.items(), strict=True):
-    plot.velocities(law, ax).set_title(f"({letter}) {name}")
+figure, axes = cm.plots.panels(2, 3, (3.1, 2.8), sharex=True, sharey=True)
+cm.plots.velocities(velocities, axes, without_field=["no field"])
 numbers = cm.stack("model", velocities).query("density > 0")
 caption = (
     f"Velocity distributions at v = {cell.v:g}, ΔW = {cell.delta_w:g}, D = {cell.D:g} and "
@@ -142,8 +136,8 @@ runs = {
 }
 paths = {name: prediction.mean_path(each.tracks) for name, each in runs.items()}
 
-figure, (ax,) = panels(size=(5.5, 3.2))
-plot.mean_paths(paths, ax, PAPER_FIELD.switches)
+figure, (ax,) = cm.plots.panels(size=(5.5, 3.2))
+cm.plots.mean_paths(paths, ax, PAPER_FIELD.switches)
 numbers = cm.stack("model", paths)
 caption = (
     "The mean response of each effect as the field comes on and reverses, at "

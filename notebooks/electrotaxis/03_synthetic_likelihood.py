@@ -26,8 +26,6 @@ import pandas as pd
 import cellmotility as cm
 from cellmotility.models.electrotaxis import Likelihood, Parameters, Window, summarise
 from cellmotility.models.electrotaxis.prediction import predict, predictive_log_likelihood
-from cellmotility.plots import posteriors as plot
-from cellmotility.plots.style import panels
 from cellmotility.reproduce import electrotaxis as paper
 from cellmotility.reproduce.run import Run
 
@@ -79,8 +77,8 @@ predicted = {
 }
 numbers = cm.densities(predicted)
 
-figure, axes = panels(1, 4, (2.7, 2.6))
-plot.predictive(numbers, {"control": control.assays[0].summaries}, axes)
+figure, axes = cm.plots.panels(1, 4, (2.7, 2.6))
+cm.plots.predictive(numbers, {"control": control.assays[0].summaries}, axes)
 values = [
     f"{name}: v = {guess.v:g}, ΔW = {guess.delta_w:g}, D = {guess.D:g}"
     for name, guess in guesses.items()

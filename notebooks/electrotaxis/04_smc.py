@@ -29,9 +29,6 @@ from cellmotility.inference import Box, Schedule, Target
 from cellmotility.inference.smc import smc
 from cellmotility.models.electrotaxis import Protocol, polarisation
 from cellmotility.models.electrotaxis.prediction import predict_tracks
-from cellmotility.plots import posteriors as plot
-from cellmotility.plots.style import panels, same_limits
-from cellmotility.plots.tracks import from_origin
 from cellmotility.reproduce import electrotaxis as paper
 from cellmotility.reproduce.run import Run
 
@@ -82,8 +79,8 @@ posterior = paper.fits(run, ["control"])["combined", "control"]
 posterior
 
 # %%
-figure, axes = panels(1, 3)
-plot.rounds(posterior.rounds, axes)
+figure, axes = cm.plots.panels(1, 3)
+cm.plots.smc_rounds(posterior.rounds, axes)
 caption = "The course of Algorithm 1 on the control cells."
 run.save_figure(figure, "smc_rounds", posterior.rounds, caption, paper.DATA_NAME)
 
@@ -101,11 +98,11 @@ replicate = 1
 observed = run.dataset(f"corneal/Ctrl-{replicate}")
 simulated = predict_tracks(posterior, Protocol(), len(observed), seed)
 
-figure, axes = panels(2, 4, (2.7, 2.6))
-plot.marginals(numbers, axes[[0, 1, 2, 4, 5, 6]])
-from_origin(observed, axes[3]).set_title(f"observed, replicate {replicate}")
-from_origin(simulated, axes[7]).set_title("simulated")
-same_limits(axes[[3, 7]])
+figure, axes = cm.plots.panels(2, 4, (2.7, 2.6))
+cm.plots.marginals(numbers, axes[[0, 1, 2, 4, 5, 6]])
+observed.plot(axes[3]).set_title(f"observed, replicate {replicate}")
+simulated.plot(axes[7]).set_title("simulated")
+cm.plots.same_limits(axes[[3, 7]])
 caption = (
     "The control posterior, what it implies for polarisation, and observed and simulated tracks."
 )

@@ -25,9 +25,6 @@ final_steps = None
 import cellmotility as cm
 from cellmotility.models.electrotaxis import MODELS, PAPER_FIELD, Protocol, Ranking, Window, within
 from cellmotility.models.electrotaxis.prediction import predict_tracks
-from cellmotility.plots import posteriors as plot
-from cellmotility.plots.style import panels, same_limits
-from cellmotility.plots.tracks import from_origin
 from cellmotility.reproduce import electrotaxis as paper
 from cellmotility.reproduce.run import Run
 
@@ -65,7 +62,7 @@ ranking.to_frame().drop(columns=["J", "probability"]).round(1)
 # %%
 model = "g4"  # the paper's choice: polarity bias alone
 penalties = (0, 2)
-figure, axes = panels(1, len(penalties), (4, 3.8))
+figure, axes = cm.plots.panels(1, len(penalties), (4, 3.8))
 tables = {}
 for ax, mu in zip(axes, penalties, strict=True):
     ranking.plot(ax, highlight=model, penalty=mu).set_title(f"μ = {mu}")
@@ -108,11 +105,11 @@ shown = {
 
 count = posterior.samples.shape[1]
 figure, axes = cm.plots.wrapped(count + len(shown), 4, (2.7, 2.6))
-plot.marginals(numbers, axes[:count])
+cm.plots.marginals(numbers, axes[:count])
 for ax, (title, tracks) in zip(axes[count:], shown.items(), strict=True):
-    from_origin(tracks, ax).set_title(title)
-same_limits(axes[-4:-2])
-same_limits(axes[-2:])
+    tracks.plot(ax).set_title(title)
+cm.plots.same_limits(axes[-4:-2])
+cm.plots.same_limits(axes[-2:])
 caption = f"The posterior of {model}, and tracks of replicate {replicate} beside simulated ones."
 run.save_figure(figure, "fig_4", numbers, caption, paper.DATA_NAME)
 
@@ -130,8 +127,8 @@ alone = paper.fits(run, ["control"], ["combined"])["combined", "control"].sample
 numbers = cm.densities(
     {"control data": alone, "all training data": posterior.samples[alone.columns]}
 )
-figure, axes = panels(1, 3)
-plot.marginals(numbers, axes)
+figure, axes = cm.plots.panels(1, 3)
+cm.plots.marginals(numbers, axes)
 caption = f"v, ΔW and D, from the control cells alone and from {model} on all the training data."
 run.save_figure(figure, "fig_s7", numbers, caption, paper.DATA_NAME)
 

@@ -41,8 +41,6 @@ from cellmotility.models.electrotaxis.diagnostics import (
     ridge_profile,
 )
 from cellmotility.models.electrotaxis.prediction import displacement_gap
-from cellmotility.plots import posteriors as plot
-from cellmotility.plots.style import panels, wrapped
 from cellmotility.reproduce import electrotaxis as paper
 from cellmotility.reproduce.run import Run
 
@@ -65,8 +63,8 @@ median = Parameters(**noisy.samples.median())
 sizes = [500, 2000, 8000, 32000]
 values = run.cached(likelihood_noise, study, median, sizes, repeats, seed)
 numbers = cm.densities({f"n = {n}": values[n].to_frame("log synthetic likelihood") for n in values})
-figure, axes = panels(size=(5.5, 2.8))
-plot.marginals(numbers, axes)
+figure, axes = cm.plots.panels(size=(5.5, 2.8))
+cm.plots.marginals(numbers, axes)
 caption = f"The log synthetic likelihood at one point, evaluated {repeats} times for each n."
 run.save_figure(figure, "likelihood_noise", numbers, caption, paper.DATA_NAME)
 values.agg(["mean", "std"]).rename_axis(columns="n").round(1)
@@ -105,10 +103,11 @@ converged.rounds.rename_axis("stage").round(2)
 # S6.
 
 # %%
-numbers = cm.densities({"Algorithm 1": with_scaled(noisy.samples), "converged": converged.samples})
-figure, axes = wrapped(7, 4, (2.7, 2.3))
-plot.marginals(numbers, axes)
-caption = "Model {4} by Algorithm 1, and with the likelihood's noise removed."
+samples = {"Algorithm 1": with_scaled(noisy.samples), "converged": converged.samples}
+bounds = converged.settings["prior"]
+numbers = cm.densities(samples, bounds, log=["delta_w"])
+figure = cm.plots.marginals(numbers, bounds=bounds)[0].figure
+caption = "Model {4} by Algorithm 1, and with the likelihood's noise removed. ΔW has a log axis."
 run.save_figure(figure, "converged_posterior", numbers, caption, paper.DATA_NAME)
 converged
 
@@ -141,13 +140,13 @@ cells = max(4000, round(30_000 * run["effort"]))
 b_values = np.arange(0.2, 0.75, 0.07).round(2)
 ridge = run.cached(ridge_profile, study, converged, b_values, cells, seed)
 
-figure, axes = panels(1, 2, (4.2, 3.1))
+figure, axes = cm.plots.panels(1, 2, (4.2, 3.1))
 cm.plots.chain_means(chains, axes[0]).set_title("chains started in the converged posterior")
 b_ranges = {
     name: ridge_position(each.samples.delta_w).quantile([0.05, 0.95])
     for name, each in {"Algorithm 1": noisy, "converged": converged}.items()
 }
-plot.ridge(ridge, b_ranges, axes[1]).set_title("the likelihood along the ridge")
+cm.plots.ridge(ridge, b_ranges, axes[1]).set_title("the likelihood along the ridge")
 numbers = cm.stack("panel", {"a": chains, "b": ridge})
 caption = (
     f"The mean v of {chain_count} chains that start in the converged posterior, with a noisy and "
@@ -170,7 +169,7 @@ ends.pivot(index=["likelihood", "simulations"], columns="step", values=["mean", 
 # %%
 run.add_rows(paper.evidence_rows(fitted), "electrotaxis/evidence")
 ranking = Ranking.of(fitted.values())
-figure, (ax,) = panels(size=(5, 3.8))
+figure, (ax,) = cm.plots.panels(size=(5, 3.8))
 ranking.plot(ax, highlight="g4")
 caption = f"The {len(fitted)} models ranked by their converged evidence."
 run.save_figure(figure, "converged_evidence", ranking.to_frame(), caption, paper.DATA_NAME)

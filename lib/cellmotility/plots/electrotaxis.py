@@ -1,7 +1,7 @@
 """Cells in a field: their steps, velocities and mean paths, and how well a model fits them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
@@ -69,7 +69,7 @@ def steps_by_replicate(
 
 @theme()
 def velocities(
-    laws: Mapping[str, pd.DataFrame], ax: Panels = None, without_field: tuple[str, ...] = ()
+    laws: Mapping[str, pd.DataFrame], ax: Panels = None, without_field: Collection[str] = ()
 ) -> np.ndarray:
     """Draw the distribution of the velocity under each of several models, on one colour scale.
 
@@ -79,7 +79,7 @@ def velocities(
         The table of `cm.electrotaxis.prediction.velocity_density` for each model, by its name.
     ax : Axes or sequence of Axes, optional
         A panel for each model, or one panel to divide. The default is a new figure.
-    without_field : tuple of str
+    without_field : list of str
         The models that feel no field. The others get an arrow for it, along +x.
 
     Returns
@@ -95,8 +95,6 @@ def velocities(
     >>> cm.plots.velocities({"polarity bias": law})[0].get_title()
     'polarity bias'
     """
-    if isinstance(laws, pd.DataFrame):  # This goes once notebook 2 uses cm.plots.
-        return velocities({"": laws}, ax)[0]
     axes = several_axes(ax, len(laws), columns=3, size=(3.0, 2.8))
     highest = max(law.density.max() for law in laws.values())
     shades = sns.light_palette(DATA, as_cmap=True)

@@ -1,6 +1,7 @@
 """Posteriors, what they predict, and the ranking of models."""
 
 from collections.abc import Mapping, Sequence
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -180,19 +181,18 @@ def pairs(samples: pd.DataFrame) -> np.ndarray:
 
 @theme()
 def ranking(
-    result: "Ranking | pd.DataFrame",
+    result: "Ranking",
     ax: Axes | None = None,
     highlight: str | None = None,
     penalty: float = 0.0,
 ) -> Axes:
-    """Draw how far each model lies below the best, with one standard error either side.
+    """Draw how far each model lies below the best, with the standard error of that difference.
 
     This is what `ranking.plot()` draws.
 
     Parameters
     ----------
     result : Ranking
-        The ranking, or the table of its `to_frame`.
     ax : Axes, optional
         Where to draw. The default is a new figure.
     highlight : str, optional
@@ -213,22 +213,20 @@ def ranking(
     '{1,4}'
     """
     ax = one_axes(ax, (4.6, 3.8))
-    if isinstance(result, pd.DataFrame):
-        table = result
-    else:
-        table = result.to_frame(penalty)
-        unranked = [*result.failed, *result.ruled_out]
-        if unranked:
-            marks.note(ax, f"not converged: {', '.join(map(_model_name, unranked))}")
+    table = result.differences(penalty)
+    unranked = [*result.failed, *result.ruled_out]
+    if unranked:
+        names = ", ".join(map(_model_name, unranked))
+        marks.note(ax, fill(f"not converged: {names}", 30))
     rows = np.arange(len(table))
-    below = table.J - table.J.max()
+    below = table.difference
     colors = [RED if model == highlight else DATA for model in table.model]
     ax.hlines(rows, below - table.standard_error, below + table.standard_error, colors=colors)
     ax.scatter(below, rows, c=colors, s=12, zorder=3)
     ax.axvline(0, color=GREY, linewidth=0.6)
     ax.grid(axis="y", linewidth=0.3)
     ax.set_yticks(rows, [_model_name(model) for model in table.model])
-    score = "log evidence" if table.J.equals(table.log_evidence) else "J"
+    score = "J" if penalty else "log evidence"
     ax.set_xlabel(f"{score} minus the best (± 1 standard error)")
     ax.set(ylabel="γ in the model", ylim=(len(table) - 0.5, -0.5))
     return ax
@@ -308,15 +306,3 @@ def _group_name(group: Any) -> str:
 def _model_name(model: str) -> str:
     """Write "g14" as the paper does, "{1,4}"."""
     return "{" + ",".join(model[1:]) + "}" if model.startswith("g") else model
-
-
-# The names below go once the electrotaxis notebooks use cm.plots.
-from cellmotility.plots.sampling import chain_means as drift  # noqa: E402, F401
-from cellmotility.plots.sampling import ridge as ridge  # noqa: E402
-from cellmotility.plots.sampling import smc_rounds as rounds  # noqa: E402, F401
-
-
-def corner(samples: pd.DataFrame, axes: np.ndarray) -> None:
-    for position, ax in enumerate(axes):
-        row, column = divmod(position, samples.shape[1])
-        marks.dots(ax, samples.iloc[:, column], samples.iloc[:, row], DATA)

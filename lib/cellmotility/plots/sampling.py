@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from cellmotility.plots import marks
-from cellmotility.plots.colors import DATA, INK, RED, colors_for
+from cellmotility.plots.colors import DATA, GREY, INK, RED, colors_for
 from cellmotility.plots.labels import plain
 from cellmotility.plots.style import Panels, one_axes, several_axes, theme
 
@@ -61,7 +61,8 @@ def chain_means(chains: pd.DataFrame, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     chains : pandas.DataFrame
-        The columns `simulations`, `step`, `mean` and `sem`. The last two are in µm/min.
+        Tables of `cm.electrotaxis.diagnostics.follow_chains`, one below the other. A noise-free
+        likelihood has a dashed line.
     ax : Axes, optional
         Where to draw. The default is a new figure.
 
@@ -74,18 +75,23 @@ def chain_means(chains: pd.DataFrame, ax: Axes | None = None) -> Axes:
     >>> import pandas as pd
     >>> import cellmotility as cm
     >>> made_up = pd.DataFrame({"simulations": 500, "step": [0, 1], "mean": 0.6, "sem": 0.01})
-    >>> cm.plots.chain_means(made_up).get_legend_handles_labels()[1]
-    ['n = 500', 'converged']
+    >>> cm.plots.chain_means(made_up.assign(likelihood="noisy")).get_legend_handles_labels()[1]
+    ['n = 500', 'start']
     """
     ax = one_axes(ax)
     key = colors_for(chains.simulations.unique())
-    for simulations, rows in chains.groupby("simulations"):
+    for (simulations, likelihood), rows in chains.groupby(
+        ["simulations", "likelihood"], sort=False
+    ):
+        noisy = likelihood == "noisy"
+        color = key[simulations] if noisy else INK
+        label = f"n = {simulations}" if noisy else f"n = {simulations}, {likelihood}"
         mean = rows["mean"]
-        marks.curve(ax, rows.step, mean, key[simulations], label=f"n = {simulations}")
-        marks.band(ax, rows.step, mean - rows["sem"], mean + rows["sem"], key[simulations])
-    ax.axhline(chains["mean"].iloc[0], color=INK, linestyle=":", label="converged")
+        marks.curve(ax, rows.step, mean, color, linestyle="-" if noisy else "--", label=label)
+        marks.band(ax, rows.step, mean - rows["sem"], mean + rows["sem"], color)
+    ax.axhline(chains["mean"].iloc[0], color=GREY, linestyle=":", label="start")
     ax.set(xlabel="Metropolis steps", ylabel="mean v (µm/min)")
-    ax.margins(y=0.25)
+    ax.margins(y=0.3)
     marks.legend(ax, "upper left", ncols=2)
     return ax
 

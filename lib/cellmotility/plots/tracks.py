@@ -11,7 +11,7 @@ from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from cellmotility.plots import marks
-from cellmotility.plots.colors import DATA, INK, RED, colors_for
+from cellmotility.plots.colors import DATA, INK, RED, SIMULATED, colors_for
 from cellmotility.plots.labels import label_of, plain
 from cellmotility.plots.style import one_axes, set_letter, theme
 from cellmotility.tracks.core import Tracks
@@ -45,7 +45,8 @@ def from_origin(
     plane : str
         The two axes to show, such as "xz". Both are in µm.
     colors : colour or dict, optional
-        One colour or, with `by`, a colour for each value of the label.
+        One colour or, with `by`, a colour for each value of the label. By default measured tracks
+        are blue, and simulated ones orange.
     most : int or None
         Of more tracks than this, an even sample is drawn and the figure says so. None draws all.
 
@@ -235,7 +236,8 @@ def _track_colors(
 ) -> tuple[list[Any], Mapping[Any, Any]]:
     """Return the colour of each drawn track, and the colour of each group for the legend."""
     if by is None:
-        return [colors or DATA] * len(drawn), {}
+        usual = SIMULATED if tracks.simulated else DATA
+        return [colors or usual] * len(drawn), {}
     if by not in tracks.labels:
         known = ", ".join(tracks.labels) or "none"
         raise ValueError(f"The tracks have no label {by!r}. Their labels are: {known}.")

@@ -7,13 +7,11 @@ from itertools import product
 import h5py
 import pandas as pd
 
+from cellmotility import plots
 from cellmotility.inference.posterior import Posterior
 from cellmotility.models.electrotaxis import Study, corneal_study, fit
 from cellmotility.models.electrotaxis.corneal import REPLICATES
 from cellmotility.models.electrotaxis.model import parameter_names
-from cellmotility.plots.electrotaxis import steps_by_replicate
-from cellmotility.plots.posteriors import corner
-from cellmotility.plots.style import panels
 from cellmotility.reproduce.run import Run
 from cellmotility.results import stack
 from cellmotility.statistics.steps import direction_autocorrelation, step_length_densities
@@ -87,11 +85,11 @@ def table_quantities(table: pd.DataFrame, name: str) -> dict[str, float]:
 def save_steps(
     run: Run, sets: Mapping[str, Tracks], name: str, cells: str, data: str
 ) -> pd.DataFrame:
-    """Figs. S1 and S5, of two sets of tracks. Returns their autocorrelations."""
+    """Draw and save Fig. S1 or S5 for two sets of tracks, and return their autocorrelations."""
     lengths = {title: step_length_densities(tracks) for title, tracks in sets.items()}
     memory = {title: direction_autocorrelation(tracks, MAX_LAG) for title, tracks in sets.items()}
-    figure, axes = panels(2, 2, (3.8, 2.7), sharex="row", sharey="row")
-    steps_by_replicate(lengths, memory, axes)
+    figure, axes = plots.panels(2, 2, (3.8, 2.7), sharex="row", sharey="row")
+    plots.steps_by_replicate(lengths, memory, axes)
     numbers = pd.concat([stack("set", lengths), stack("set", memory)])
     caption = f"Step lengths (a, b) and memory of direction (c, d) of {cells}."
     run.save_figure(figure, name, numbers, caption, data)
@@ -99,10 +97,8 @@ def save_steps(
 
 
 def save_corner(run: Run, posterior: Posterior, name: str, caption: str) -> None:
-    """Figs. S2 and S6."""
-    count = posterior.samples.shape[1]
-    figure, axes = panels(count, count, (2.2, 2))
-    corner(posterior.samples, axes)
+    """Draw and save a pair plot of a posterior, as in Figs. S2 and S6."""
+    figure = plots.pairs(posterior.samples)[0].figure
     correlations = posterior.samples.corr().add_prefix("correlation_")
     numbers = posterior.to_frame().join(correlations, on="parameter")
     run.save_figure(figure, name, numbers, caption, DATA_NAME)
