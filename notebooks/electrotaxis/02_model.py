@@ -113,8 +113,7 @@ velocities = {
     name: run.cached(prediction.velocity_density, model, seed) for name, model in models.items()
 }
 
-figure, axes = cm.plots.panels(2, 3, (3.1, 2.8), sharex=True, sharey=True)
-cm.plots.velocities(velocities, axes, without_field=["no field"])
+figure = cm.plots.velocities(velocities, without_field=["no field"])[0].figure
 numbers = cm.stack("model", velocities).query("density > 0")
 caption = (
     f"Velocity distributions at v = {cell.v:g}, ΔW = {cell.delta_w:g}, D = {cell.D:g} and "

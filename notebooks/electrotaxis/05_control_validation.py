@@ -26,8 +26,6 @@ import pandas as pd
 import cellmotility as cm
 from cellmotility.models.electrotaxis import Protocol
 from cellmotility.models.electrotaxis.prediction import cross_validate, predict, predict_tracks
-from cellmotility.plots import posteriors as plot
-from cellmotility.plots.style import panels
 from cellmotility.reproduce import electrotaxis as paper
 from cellmotility.reproduce.run import Run
 from cellmotility.reproduce.table_patterns import table_patterns
@@ -44,8 +42,8 @@ run
 
 # %%
 numbers = cm.densities(samples)
-figure, axes = panels(1, 3)
-plot.marginals(numbers, axes)
+figure, axes = cm.plots.panels(1, 3)
+cm.plots.marginals(numbers, axes)
 caption = "The control posterior from each replicate, and from both."
 run.save_figure(figure, "fig_s3", numbers, caption, paper.DATA_NAME)
 
@@ -68,8 +66,8 @@ predicted["combined"]["control"].head(3).round(1)
 
 # %%
 numbers = cm.densities({name: prediction["control"] for name, prediction in predicted.items()})
-figure, axes = panels(1, 4, (2.7, 2.7))
-plot.predictive(
+figure, axes = cm.plots.panels(1, 4, (2.7, 2.7))
+cm.plots.predictive(
     numbers, {name: each.assays[0].summaries for name, each in replicates.items()}, axes
 )
 caption = "Each posterior's predicted summaries (curves), and the observed ones (ticks)."

@@ -33,10 +33,6 @@ from cellmotility.models.electrotaxis.prediction import (
     predict,
     predict_tracks,
 )
-from cellmotility.plots import posteriors as plot
-from cellmotility.plots.electrotaxis import mean_paths
-from cellmotility.plots.style import panels, same_limits
-from cellmotility.plots.tracks import from_origin
 from cellmotility.reproduce import electrotaxis as paper
 from cellmotility.reproduce.run import Run
 from cellmotility.reproduce.table_patterns import table_patterns
@@ -66,8 +62,8 @@ observed = {
     for name, each in replicates.items()
 }
 
-figure, axes = panels(3, 4, (2.7, 2.2))
-plot.predictive(numbers, observed, axes)
+figure, axes = cm.plots.panels(3, 4, (2.7, 2.2))
+cm.plots.predictive(numbers, observed, axes)
 caption = "Each posterior's predicted summaries (curves), and the observed ones (ticks)."
 run.save_figure(figure, "fig_s8", numbers, caption, paper.DATA_NAME)
 
@@ -119,16 +115,21 @@ field = [run.dataset(f"corneal/200mV-{k}") for k in (1, 2)]
 many = predict_tracks(posterior, Protocol(PAPER_FIELD), 2000, seed)
 paths = {"predicted": mean_path(many)} | {f"replicate {k}": mean_path(field[k - 1]) for k in (1, 2)}
 after = held_out.assays[0].windows[0]
+colors = cm.plots.colors_for(paths)
 
-figure, axes = panels(2, 4, (2.7, 2.7))
-plot.predictive(numbers, {"both replicates": seen}, axes[:4])
-from_origin(within(field[0], after), axes[4]).set_title("observed, replicate 1")
-from_origin(within(field[1], after), axes[5]).set_title("observed, replicate 2")
-from_origin(within(many[: len(field[0])], after), axes[6]).set_title("simulated")
-same_limits(axes[4:7])
-mean_paths(paths, axes[7], PAPER_FIELD.switches).set_ylabel("mean displacement along x (µm)")
-axes[7].legend(loc="upper left", fontsize=7, frameon=True, edgecolor="none", framealpha=1)
-caption = "Predicted and held-out summaries and tracks after the reversal, and the mean path."
+figure, axes = cm.plots.panels(2, 4, (2.7, 2.7))
+cm.plots.predictive(numbers, {"both replicates": seen}, axes[:4])
+for k, ax in zip((1, 2), axes[4:6], strict=True):
+    name = f"replicate {k}"
+    within(field[k - 1], after).plot(ax, colors=colors[name]).set_title(f"observed, {name}")
+within(many[: len(field[0])], after).plot(axes[6]).set_title("predicted")
+cm.plots.same_limits(axes[4:7])
+cm.plots.mean_paths(paths, axes[7], PAPER_FIELD.switches)
+axes[7].set(ylabel="mean displacement along x (µm)", ymargin=0.3)
+caption = (
+    "After the reversal: (a–d) predicted and held-out summaries, and (e–g) tracks. "
+    "(h) The mean path through the whole experiment. Dotted lines mark the field's switches."
+)
 run.save_figure(figure, "fig_5", numbers, caption, paper.DATA_NAME)
 
 # %%

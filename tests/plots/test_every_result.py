@@ -73,6 +73,8 @@ EXAMPLES = {
     "DisplacementLaws": lambda: cm.displacement_laws(walks(), [1, 4]),
     "NonGaussianity": lambda: cm.non_gaussianity(walks()),
     "Tail": lambda: cm.compare_tails(np.geomspace(1, 50, 400), np.arange(400) % 20),
+    "LevyTest": lambda: cm.is_levy_walk(cm.autoregressive_walk([0.7] * 100, 1.0, count=100)),
+    "Ingredients": lambda: cm.check_ingredients(walks(), 3, max_lag=4, bootstraps=5),
     "CommonMotion": lambda: cm.common_motion(walks()),
     "Quality": lambda: cm.check_quality(walks()),
     "Runs": lambda: cm.coarse_grain(walks(), 3),

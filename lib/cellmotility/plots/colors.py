@@ -22,6 +22,8 @@ PALETTE = (BLUE, ORANGE, GREEN, RED, PINK, BROWN, SKY)
 DATA = BLUE
 FIT = RED
 SIMULATED = ORANGE
+SHADES = "mako_r"
+"""Seaborn's colour map for densities, which is darker where there is more."""
 
 FIXED = {
     "measured": INK,

@@ -19,6 +19,8 @@ PLOTS = {
     "NonGaussianity": "displacements.non_gaussianity",
     "Tail": "displacements.tail",
     "Verdict": "verdicts.verdict",
+    "LevyTest": "verdicts.levy_test",
+    "Ingredients": "verdicts.ingredients",
     "CommonMotion": "directions.rose",
     "Quality": "directions.quality",
     "Runs": "run_and_tumble.runs",

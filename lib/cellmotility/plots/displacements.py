@@ -190,12 +190,9 @@ def shapes(
 
 @theme()
 def non_gaussianity(
-    g: "NonGaussianity",
-    ax: Axes | None = None,
-    baseline: "NonGaussianity | None" = None,
-    threshold: float | None = None,
+    g: "NonGaussianity", ax: Axes | None = None, threshold: float | None = None
 ) -> Axes:
-    """Draw the per-track and the pooled G, with their 95% intervals if they have them.
+    """Draw the per-track G with its 95% band and its Gaussian baseline, and the pooled G.
 
     This is what `cm.non_gaussianity(tracks).plot()` draws.
 
@@ -204,10 +201,8 @@ def non_gaussianity(
     g : NonGaussianity
     ax : Axes, optional
         Where to draw. The default is a new figure.
-    baseline : NonGaussianity, optional
-        G of `cm.brownian_twin(tracks)`, which shows the bias of short tracks.
     threshold : float, optional
-        The G below which displacements count as Gaussian.
+        How far above the baseline the per-track G may lie and still count as Gaussian.
 
     Returns
     -------
@@ -219,18 +214,17 @@ def non_gaussianity(
     >>> import cellmotility as cm
     >>> ax = cm.non_gaussianity(cm.gaussian_walk(range(1, 21), count=20)).plot()
     >>> ax.get_legend_handles_labels()[1]
-    ['per track', 'pooled']
+    ['pooled', 'per track', 'per track, Gaussian baseline']
     """
     ax = one_axes(ax)
     table = g.to_frame()
-    for column, label, color in [("mean", "per track", DATA), ("pooled", "pooled", GREEN)]:
-        marks.curve(ax, g.lags, table[column], color, marker="o", markersize=3, label=label)
-        marks.band(ax, g.lags, table[f"{column}_low"], table[f"{column}_high"], color)
-    if baseline is not None:
-        label = "per track, Brownian motion"
-        marks.curve(ax, baseline.lags, baseline.mean, DATA, linestyle="--", label=label)
+    marks.curve(ax, g.lags, g.pooled, GREEN, marker="o", markersize=3, label="pooled")
+    marks.curve(ax, g.lags, g.mean, DATA, marker="o", markersize=3, label="per track")
+    marks.band(ax, g.lags, table.mean_low, table.mean_high, DATA)
+    marks.curve(ax, g.lags, g.baseline, DATA, linestyle="--", label="per track, Gaussian baseline")
     if threshold is not None:
-        ax.axhline(threshold, color=GREY, linestyle=":", label=f"threshold, {number(threshold)}")
+        label = f"baseline + {number(threshold)}"
+        marks.curve(ax, g.lags, g.baseline + threshold, GREY, linestyle=":", label=label)
     marks.zero_line(ax)
     ax.set(xlabel=LAG, ylabel="non-Gaussianity G")
     marks.legend(ax)

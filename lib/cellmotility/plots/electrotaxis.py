@@ -11,7 +11,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from cellmotility.plots import marks
-from cellmotility.plots.colors import DATA, GREY, INK, RED, colors_for
+from cellmotility.plots.colors import DATA, GREY, INK, RED, SHADES, colors_for
 from cellmotility.plots.labels import LAG, TIME, label_of, plain
 from cellmotility.plots.style import Panels, one_axes, several_axes, theme
 from cellmotility.plots.tables import repeatable_jitter
@@ -95,16 +95,15 @@ def velocities(
     >>> cm.plots.velocities({"polarity bias": law})[0].get_title()
     'polarity bias'
     """
-    axes = several_axes(ax, len(laws), columns=3, size=(3.0, 2.8))
+    axes = several_axes(ax, len(laws), columns=3, size=(3.1, 3.0))
     highest = max(law.density.max() for law in laws.values())
-    shades = sns.light_palette(DATA, as_cmap=True)
     for panel, (name, law) in zip(axes, laws.items(), strict=True):
         grid = law.pivot(index="vy", columns="vx", values="density")
         half_bin = (grid.index[1] - grid.index[0]) / 2
         reach = grid.index[-1] + half_bin
         image = panel.imshow(
             grid,
-            cmap=shades,
+            cmap=SHADES,
             vmin=0,
             vmax=highest,
             origin="lower",

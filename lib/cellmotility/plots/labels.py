@@ -13,6 +13,7 @@ QUANTITIES = {
     "path_length": "path length (µm)",
     "displacement": "net displacement (µm)",
     "speed": "speed (µm/min)",
+    "step_speed": "speed (µm/min)",
     "mean_speed": "mean speed (µm/min)",
     "length": "length (µm)",
     "time": TIME,

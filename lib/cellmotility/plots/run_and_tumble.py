@@ -175,7 +175,10 @@ def radius_scan(scan: "RadiusScan", ax: Axes | None = None) -> Axes:
     """Draw the model's error in the mean TAMSD against the radius R (µm), and mark the best."""
     ax = one_axes(ax)
     marks.curve(ax, scan.radii, 100 * scan.errors, SIMULATED, marker="o", markersize=4)
-    ax.axvline(scan.radius, color=GREY, ls=":", label=f"best R, {number(scan.radius)} µm")
+    label = f"best R, {number(scan.radius)} µm"
+    if scan.at_end:
+        label += ", at the end of the range"
+    ax.axvline(scan.radius, color=GREY, linestyle=":", label=label)
     marks.log_axes(ax, "x")
     ax.set(xlabel="radius R (µm)", ylabel="error in the TAMSD (%)", ylim=(0, None))
     marks.legend(ax)

@@ -14,14 +14,7 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cellmotility.plots.colors import BLUE as BLUE
-from cellmotility.plots.colors import GREEN as GREEN
-from cellmotility.plots.colors import GREY as GREY
-from cellmotility.plots.colors import INK as INK
-from cellmotility.plots.colors import ORANGE as ORANGE
 from cellmotility.plots.colors import PALETTE
-from cellmotility.plots.colors import RED as RED
-from cellmotility.plots.labels import LAG as LAG
 
 PANEL_SIZE = (3.4, 2.8)
 """In inches. Two such panels fill the width of a journal's page."""
@@ -186,7 +179,7 @@ def add_letters(axes: Sequence[Axes] | np.ndarray) -> None:
 
 def set_letter(ax: Axes, letter: str) -> None:
     """Write a panel's letter above its top left corner."""
-    ax.set_title(letter, loc="left", fontweight="bold", ha="right", x=-0.01)
+    ax.set_title(letter, loc="left", fontweight="bold", ha="right", x=0.01)
 
 
 def one_axes(ax: Axes | None, size: tuple[float, float] = SINGLE_SIZE) -> Axes:
@@ -222,11 +215,3 @@ def _divide(ax: Axes, count: int, columns: int) -> np.ndarray:
     set_letter(parts[0], ax.get_title(loc="left"))
     ax.remove()
     return np.array(parts, dtype=object)
-
-
-from cellmotility.plots.marks import log_axes as log_axes  # noqa: E402
-from cellmotility.plots.marks import same_limits as same_limits  # noqa: E402
-
-
-def even_sample(count: int, most: int = 500) -> slice:
-    return slice(None, None, count // (most + 1) + 1)

@@ -11,14 +11,13 @@ from matplotlib.image import AxesImage
 from numpy.typing import ArrayLike
 
 from cellmotility.plots import marks
-from cellmotility.plots.colors import DATA, INK, RED
+from cellmotility.plots.colors import DATA, INK, RED, SHADES
 from cellmotility.plots.labels import TIME, label_of, number
 from cellmotility.plots.style import one_axes, panels, theme
 
 if TYPE_CHECKING:
     from cellmotility.models.superstatistics import Superstatistics
 
-SHADES = "mako_r"
 SCALE_LABEL = "probability / its peak"
 
 
@@ -198,18 +197,10 @@ def filter_steps(
     for ax, sign, name in zip(axes[0], signs, grids, strict=True):
         ax.set_title(sign + name)
     for later in axes[1:]:
-        _arrow_above(later[0], "↓ × likelihood, then K")
-        _arrow_above(later[2], "↑ × likelihood, then K")
+        later[0].set_title("↓ × likelihood, then K", color=RED)
+        later[2].set_title("↑ × likelihood, then K", color=RED)
     figure.colorbar(image, ax=flat, label=SCALE_LABEL, ticks=[0, 0.1, 0.5, 1], shrink=0.6)
     return axes
-
-
-def histogram(fit: "Superstatistics", ax: Axes) -> Axes:
-    return persistence_and_activity(fit, ax)
-
-
-def _arrow_above(ax: Axes, text: str) -> None:
-    ax.set_title(text, color=RED)
 
 
 def _grid(ax: Axes, probabilities: np.ndarray, a_max: float, top: float | None) -> AxesImage:
