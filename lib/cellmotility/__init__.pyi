@@ -19,8 +19,8 @@ from .models.run_and_tumble.prediction import predict_run_and_tumble as predict_
 from .models.run_and_tumble.runs import coarse_grain as coarse_grain
 from .models.run_and_tumble.runs import split_by_turn as split_by_turn
 from .models.superstatistics import one_step as one_step
-from .models.superstatistics import sensitivity as sensitivity
 from .models.superstatistics import superstatistics as superstatistics
+from .models.superstatistics.settings import check_filter_settings as check_filter_settings
 from .readers.reading import read_tracks as read_tracks
 from .results import InsufficientDataError as InsufficientDataError
 from .results import stack as stack

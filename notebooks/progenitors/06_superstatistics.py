@@ -111,16 +111,17 @@ run.save_figure(figure, "fig_16", fit.histogram().query("steps > 0"), caption, s
 # %% [markdown]
 # ## Test: do p_min and the radius matter?
 #
-# The paper says that they hardly do. We move each a step either way, on an even sample of the
-# tracks, and take the root mean square change in the posterior means as a share of their spread. We
-# call that small if it is under a quarter.
+# The paper says that they hardly do. Any result changes under a setting that is wrong enough, and
+# the table of evidence above shows how firmly the tracks reject a tenfold change in $p_{\min}$. So
+# we move each setting one small step either way, and judge it at the step with the greater
+# evidence. We measure the root mean square change in the posterior means, as a share of their
+# spread, and call that small if it is under a quarter.
 
 # %%
-sample = study.long[:: len(study.long) // 60 + 1]
-table = run.cached(cm.sensitivity, sample, **fit.settings)
-
-caption = "The change in posterior means, over their spread, when one setting moves."
-run.save_table(table.reset_index(names="change"), "filter_sensitivity", caption, study.name)
+check = run.cached(cm.check_filter_settings, study.long, **fit.settings, seed=seed)
+caption = "The change in posterior means, over their spread, at each setting's closest rival."
+run.save_table(check.to_frame(), "filter_sensitivity", caption, study.name)
+check
 
 # %% [markdown]
 # ## What it means
