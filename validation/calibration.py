@@ -24,7 +24,7 @@ if __name__ == "__main__":
     for name, gaussian in [("gaussian", True), ("tracks", False)]:
         ranks = calibrate(count, "g4", gaussian, frames=20)
         ranks.to_csv(paths.default_out() / f"calibration_{name}.csv", index=False)
-        covered = (ranks[QUANTITIES] - 0.5).abs() < 0.45
+        covered = (ranks[QUANTITIES] > 0.05) & (ranks[QUANTITIES] < 0.95)
         print(f"\n{name}: {ranks.v.isna().sum()} of {count} fits did not converge")
         print(covered.mean().round(3).to_frame("all").T.to_string())
         for column, edges in [("true_delta_w", [0, 1, 3, 5]), ("true_D", [0, 0.05, 0.2, 0.5])]:

@@ -24,7 +24,8 @@ def seeds():
 
 def direct():
     """Importance sampling with 100,000 simulated cells an assay at every draw, and no emulator."""
-    study, rows = corneal_study(convention="computed"), {}
+    study = corneal_study(convention="computed")
+    rows = {}
     for model, draws in [("g4", 1000), ("g14", 1500), ("g1234", 4000)]:
         posterior = fit(study, model)
         fitted = {"fit": posterior.log_evidence, "fit_error": posterior.standard_error}
@@ -37,7 +38,8 @@ def recovery():
     rows = {}
     for convention, base in [("computed", (1, 0.05, 0.05)), ("printed", (1.5, 3, 0.03))]:
         for number, model in enumerate(["none", "g1", "g2", "g3", "g4"]):
-            truth = Parameters(*base, **({f"gamma{number}": 0.5} if number else {}))
+            effect = {} if model == "none" else {f"gamma{number}": 0.5}
+            truth = Parameters(*base, **effect)
             ranking = compare_models(simulated_study(truth, number, convention=convention))
             table = ranking.to_frame()
             chances = table.set_index("model").probability

@@ -32,7 +32,9 @@ from cellmotility.parallel import run_jobs
 
 def simulated_study(truth, seed, frames=60, cells=55, convention="printed", prior=PAPER_PRIOR):
     """The paper's design, simulated on a step four times finer than the fit's."""
-    rng, on, end = np.random.default_rng(seed), frames // 5, frames * 3 // 5
+    rng = np.random.default_rng(seed)
+    on = frames // 5
+    end = frames * 3 // 5
     designs = {
         "control": (Field(), [Window(0, frames)]),
         "field": (Field.of({5 * on: (1, 0)}), [Window(0, on), Window(on, end)]),
@@ -48,7 +50,8 @@ def simulated_study(truth, seed, frames=60, cells=55, convention="printed", prio
 
 def made_gaussian(study, truth, seed):
     """The same study with summaries drawn from the Gaussian that the likelihood assumes."""
-    rng, assays = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    assays = []
     for assay, many in zip(study.assays, predict(truth, study, seed, 20_000).values(), strict=True):
         values = rng.multivariate_normal(many.mean(), many.cov(), len(assay.summaries))
         assays.append(replace(assay, summaries=pd.DataFrame(values, columns=many.columns)))
@@ -77,7 +80,8 @@ def calibrate(count, model, gaussian=False, prior=PAPER_PRIOR, client=None, **de
 def importance_check(study, posterior, draws, simulations, seed):
     """The evidence and the means again, by direct simulation. The fit only supplies a proposal."""
     model = posterior.settings["model"]
-    names, problem = parameter_names(model), RescaledProblem(study, *model_prior(study, model))
+    names = parameter_names(model)
+    problem = RescaledProblem(study, *model_prior(study, model))
     likelihood = Likelihood(study, simulations, refine=2)
 
     def log_likelihood(points, rng):

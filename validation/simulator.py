@@ -23,17 +23,22 @@ from cellmotility.parallel import run_jobs
 from electrotaxis_twin import twin_tracks
 
 CELLS = 20_000
-PROTOCOL, WINDOWS = Protocol(Field.of({20: (1, 0)}), 12), [Window(0, 4), Window(4, 12)]
+PROTOCOL = Protocol(Field.of({20: (1, 0)}), 12)
+WINDOWS = [Window(0, 4), Window(4, 12)]
 
 
 def errors(number):
-    rng, convention = np.random.default_rng(number), ["printed", "computed"][number % 2]
-    row = rng.random(7) * as_rows(PAPER_PRIOR)[0] * np.r_[1, 1, 1, rng.random(4) < 0.5]
-    row[1] = 10 ** rng.uniform(-3.5, 0) if number % 3 else row[1]
+    rng = np.random.default_rng(number)
+    convention = "computed" if number % 2 else "printed"
+    row = rng.random(7) * as_rows(PAPER_PRIOR)[0]
+    row[3:] *= rng.random(4) < 0.5  # each γ is present in half of the points
+    if number % 3:
+        row[1] = 10 ** rng.uniform(-3.5, 0)  # ΔW
     twin = summarise(twin_tracks(Parameters(*row), PROTOCOL, CELLS, convention, number), WINDOWS)
     run = simulate(Parameters(*row), PROTOCOL, 10 * CELLS, seed=number, convention=convention)
     ours = summarise(run.tracks, WINDOWS)
-    means, sds = (ours.mean() - twin.mean()) / twin.std(), ours.std() / twin.std() - 1
+    means = (ours.mean() - twin.mean()) / twin.std()
+    sds = ours.std() / twin.std() - 1
     return {"of a mean, in sds": means.abs().max(), "of an sd, relative": sds.abs().max()}
 
 

@@ -66,7 +66,8 @@ def rows():
     yield against_elfi(corneal)
     simulated = simulated_study(Parameters(2.2, 0.3, 0.04, gamma1=0.2, gamma3=0.3), seed=7)
     for name, study in [("corneal", corneal), ("simulated {1,3}", simulated)]:
-        ours, paper = timed(1, compare_models, study), timed(1, fit, study, "g4", "algorithm1")
+        ours = timed(1, compare_models, study)
+        paper = timed(1, fit, study, "g4", "algorithm1")
         yield Row(
             f"all 16 models, {name} data", ours, "{4} alone by Algorithm 1", paper / ours, "1"
         )

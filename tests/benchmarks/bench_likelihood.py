@@ -31,7 +31,8 @@ from electrotaxis_validation import simulated_study
 
 THETA = Parameters(1.113, 0.0202, 0.0695, gamma4=0.598)
 STUDY = simulated_study(THETA, 0, convention="computed")
-FIELDS, WINDOWS = [np.zeros(60), 1.0 * (np.arange(36) >= 12)], [[(0, 60)], [(0, 12), (12, 36)]]
+FIELDS = [np.zeros(60), 1.0 * (np.arange(36) >= 12)]
+WINDOWS = [[(0, 60)], [(0, 12), (12, 36)]]
 SAMPLES = [assay.observed for assay in STUDY.assays]
 
 
@@ -39,7 +40,8 @@ def summaries(xp, steps, windows):
     """From steps shaped (frame, axis, cell), with numpy or jax.numpy."""
     columns = []
     for first, last in windows:
-        net, lengths = steps[first:last].sum(0), xp.sqrt((steps[first:last] ** 2).sum(1))
+        net = steps[first:last].sum(0)
+        lengths = xp.sqrt((steps[first:last] ** 2).sum(1))
         columns += [net[0], xp.sqrt((net**2).sum(0)), lengths.sum(0), lengths.std(0, ddof=1)]
     return xp.stack(columns, axis=1)
 
@@ -47,7 +49,8 @@ def summaries(xp, steps, windows):
 @jax.jit
 def jax_likelihood(key, v, delta_w, D, gamma4):
     """Heun in float32 at dt = 2.5 min, the longest accurate step, with all noise drawn at once."""
-    total, dt = 0.0, 2.5
+    total = 0.0
+    dt = 2.5
     for field, windows, sample, own in zip(
         FIELDS, WINDOWS, SAMPLES, jax.random.split(key), strict=True
     ):
@@ -63,13 +66,15 @@ def jax_likelihood(key, v, delta_w, D, gamma4):
             for kick in jnp.sqrt(D * dt) * noise[:2]:
                 slope = drift(p, u)
                 new = p + (slope + drift(p + slope * dt + kick, u)) * dt / 2 + kick
-                p, step = new, step + (p + new) * dt / 2
+                step = step + (p + new) * dt / 2
+                p = new
             return p, v * step
 
         noise = jax.random.normal(own, (len(field) + 1, 3, 2, 500))
         _, steps = jax.lax.scan(frame, 0.1 * noise[0, 0], (jnp.asarray(field), noise[1:]))
         y = summaries(jnp, steps, windows)
-        covariance, gap = jnp.cov(y.T, ddof=0), sample.mean - y.mean(0)
+        covariance = jnp.cov(y.T, ddof=0)
+        gap = sample.mean - y.mean(0)
         fit = jnp.trace(jnp.linalg.solve(covariance, sample.covariance + jnp.outer(gap, gap)))
         total -= sample.size / 2 * (jnp.linalg.slogdet(2 * jnp.pi * covariance)[1] + fit)
     return total
@@ -77,10 +82,12 @@ def jax_likelihood(key, v, delta_w, D, gamma4):
 
 @njit(fastmath=True)
 def euler_steps(v, delta_w, D, gamma4, field, rng):
-    steps, dt = np.zeros((len(field), 2, 500)), 0.25
+    steps = np.zeros((len(field), 2, 500))
+    dt = 0.25
     kick = np.sqrt(D * dt)
     for cell in range(500):
-        x, y = 0.1 * rng.standard_normal(), 0.1 * rng.standard_normal()
+        x = 0.1 * rng.standard_normal()
+        y = 0.1 * rng.standard_normal()
         for frame in range(len(field)):
             for _ in range(20):
                 steps[frame, 0, cell] += v * x * dt
@@ -104,7 +111,8 @@ def euler_likelihood(rng, *theta):
 def kernel_without_random_numbers():
     """The kernel's own source, with the draws of each step taken out."""
     source = Path(kernel.__file__).read_text(encoding="utf-8").replace("cache=True", "cache=False")
-    start, end = source.index("def _steps"), source.index("def _advance")
+    start = source.index("def _steps")
+    end = source.index("def _advance")
     body = source[start:end].replace("draw(words, state)", "pass")
     module = sys.modules["quiet_kernel"] = types.ModuleType("quiet_kernel")
     exec(source[:start] + body + source[end:], module.__dict__)
@@ -129,14 +137,16 @@ def pinned():
 
 def plain_tracks(rng, cells, frames=60, dt=2.5):
     """Heun in numpy, over all cells at once."""
-    p, steps = 0.1 * rng.standard_normal((2, cells)), np.zeros((frames, 2, cells))
+    p = 0.1 * rng.standard_normal((2, cells))
+    steps = np.zeros((frames, 2, cells))
 
     def drift(p):
         return -4 * THETA.D * THETA.delta_w * ((p * p).sum(0) - 1) * p
 
     for step in steps:
         for _ in range(2):
-            kick, slope = np.sqrt(THETA.D * dt) * rng.standard_normal(p.shape), drift(p)
+            kick = np.sqrt(THETA.D * dt) * rng.standard_normal(p.shape)
+            slope = drift(p)
             new = p + (slope + drift(p + slope * dt + kick)) * dt / 2 + kick
             step += THETA.v * (p + new) * dt / 2
             p = new
@@ -148,7 +158,8 @@ def plain_polarisation(delta_w, D):
         return r * np.exp(-delta_w * (r * r - 1) ** 2)
 
     a = 3**-0.5
-    below, above = quad(rho, 0, a)[0], quad(rho, a, np.inf)[0]
+    below = quad(rho, 0, a)[0]
+    above = quad(rho, a, np.inf)[0]
     up = quad(lambda r: quad(rho, 0, r)[0] / rho(r), 0, a)[0] / D
     down = quad(lambda r: quad(rho, r, np.inf)[0] / rho(r), a, 1)[0] / D
     return above / (above + below), up, down
@@ -162,11 +173,12 @@ def model_rows():
     )
     tracks = ours().tracks
     paths = tracks.positions.reshape(5000, 61, 2).transpose(1, 2, 0)
-    ours, plain = (
-        partial(summarise, tracks, [Window(0, 60)]),
-        lambda: summaries(np, np.diff(paths, axis=0), [(0, 60)]),
-    )
-    yield race("summarising them", ours, "numpy", plain, "2")
+    ours = partial(summarise, tracks, [Window(0, 60)])
+
+    def plain_summaries():
+        return summaries(np, np.diff(paths, axis=0), [(0, 60)])
+
+    yield race("summarising them", ours, "numpy", plain_summaries, "2")
     samples = as_table(THETA).loc[[0] * 100].assign(delta_w=rng.uniform(0.01, 2, 100))
 
     def plain():
@@ -184,16 +196,13 @@ def rows():
 
 
 def likelihood_rows():
-    likelihood, many = Likelihood(STUDY), as_table(THETA).loc[[0] * 1000]
-    theta, key, rng = (
-        (THETA.v, THETA.delta_w, THETA.D, THETA.gamma4),
-        jax.random.key(0),
-        np.random.default_rng(0),
-    )
-    ours, theirs = (
-        likelihood(many),
-        [jax_likelihood(each, *theta) for each in jax.random.split(key, 200)],
-    )
+    likelihood = Likelihood(STUDY)
+    many = as_table(THETA).loc[[0] * 1000]
+    theta = (THETA.v, THETA.delta_w, THETA.D, THETA.gamma4)
+    key = jax.random.key(0)
+    rng = np.random.default_rng(0)
+    ours = likelihood(many)
+    theirs = [jax_likelihood(each, *theta) for each in jax.random.split(key, 200)]
     assert abs(ours.mean() - np.mean(theirs)) < 1, "the peers must compute the same thing"
 
     with cores(1), pinned():

@@ -18,8 +18,10 @@ from cellmotility.inference.synthetic import SampleMoments
 class Toy:
     """Summaries are e^s × N((3, f(a)), diag(1, e^a)), for a uniform prior on (s, a)."""
 
-    box, floor = Box(np.array([-3.0, 0.0]), np.array([3.0, 4.0])), np.array([-np.inf, 0])
-    draw, log_density = box.draw, box.log_density
+    box = Box(np.array([-3.0, 0.0]), np.array([3.0, 4.0]))
+    floor = np.array([-np.inf, 0])
+    draw = box.draw
+    log_density = box.log_density
 
     def __init__(self, f, a, count):
         self.f = f
@@ -27,9 +29,11 @@ class Toy:
         self.observed = [SampleMoments.of(self.data)]
 
     def moments(self, shapes, seeds, count, refine):
-        means, covariances = [], []
+        means = []
+        covariances = []
         for (a,), seed in zip(shapes, seeds.repeat(len(shapes) // len(seeds)), strict=True):
-            rng, sd = np.random.default_rng(seed), np.array([1, np.exp(a / 2)])
+            rng = np.random.default_rng(seed)
+            sd = np.array([1, np.exp(a / 2)])
             means.append([3, self.f(a)] + sd * rng.standard_normal(2) / np.sqrt(count))
             covariances.append(
                 np.outer(sd, sd) * stats.wishart.rvs(count - 1, np.eye(2), random_state=rng) / count
@@ -80,19 +84,22 @@ def test_an_emulator_knows_how_many_simulations_it_took():
             self.spent += len(shapes) * count
             return super().moments(shapes, seeds, count, refine)
 
-    toy, box = Counting(np.sqrt, a=1, count=5), Box(np.array([0, 0.5]), np.array([1, 2.0]))
+    toy = Counting(np.sqrt, a=1, count=5)
+    box = Box(np.array([0, 0.5]), np.array([1, 2.0]))
     assert (
         EmulatedLikelihood.fit(toy, box, 1000, 1, np.random.default_rng(0)).simulations == toy.spent
     )
 
 
 def test_the_emulator_keeps_real_terms_and_drops_noise():
-    rng, box = np.random.default_rng(0), Box(np.zeros(3), np.array([1.0, 2, 3]))
+    rng = np.random.default_rng(0)
+    box = Box(np.zeros(3), np.array([1.0, 2, 3]))
 
     def truth(x):
         return np.outer(x[:, 0] ** 3 + x[:, 1] * x[:, 2], np.arange(1, 13))
 
-    points, fresh = design_points(box, rng), box.draw(500, rng)
+    points = design_points(box, rng)
+    fresh = box.draw(500, rng)
     fitted = Polynomial.fit(box, points, truth(points) + rng.normal(0, 0.1, (len(points), 12)))
     assert len(fitted.powers) <= 10
     assert np.std(fitted(fresh) - truth(fresh)) < 2 * 0.1 * np.sqrt(10 / len(points))
@@ -115,6 +122,7 @@ def test_the_evidence_is_corrected_by_the_finer_simulator():
 
 
 def test_few_simulations_give_an_unbiased_log_variance():
-    toy, shapes = Toy(np.sqrt, a=1, count=5), np.ones((20_000, 1))
+    toy = Toy(np.sqrt, a=1, count=5)
+    shapes = np.ones((20_000, 1))
     rows = jackknife(simulate_gaussians(toy, shapes, np.arange(20_000, dtype=np.uint64), 256, 1))
     assert abs(rows[:, 3].mean() - 1) < 4 * rows[:, 3].std() / np.sqrt(len(rows))

@@ -9,13 +9,13 @@ from cellmotility.inference.smc import Schedule, effective_size, smc
 
 
 class GammaPrior:
-    law = stats.gamma(2)
+    distribution = stats.gamma(2)
 
     def draw(self, count, rng):
-        return self.law.rvs((count, 1), random_state=rng)
+        return self.distribution.rvs((count, 1), random_state=rng)
 
     def log_density(self, points):
-        return self.law.logpdf(points[:, 0])
+        return self.distribution.logpdf(points[:, 0])
 
 
 def gaussian(points, rng):
@@ -45,10 +45,10 @@ CASES = {
 @pytest.mark.parametrize("move", [resimulating_walk, mixing_moves])
 @pytest.mark.parametrize("case", CASES)
 def test_posterior_and_evidence_match_the_closed_form(case, move):
-    target, law, log_evidence = CASES[case]
+    target, distribution, log_evidence = CASES[case]
     rng = np.random.default_rng(0)
     path = smc(target, Schedule(2000, 30, move=move), rng)
-    assert stats.kstest(path.points[:, 0], law.cdf).pvalue > 1e-3
+    assert stats.kstest(path.points[:, 0], distribution.cdf).pvalue > 1e-3
     estimate, error = log_mean_weight(importance_sample(target, path.points, 5000, rng)[1])
     assert abs(estimate - log_evidence) < 4.5 * error < 0.15
     running = [

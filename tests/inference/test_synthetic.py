@@ -14,12 +14,11 @@ from cellmotility.inference.synthetic import (
 
 @given(st.integers(1, 8), st.integers(1, 40), st.floats(-2, 2), st.integers(0, 1000))
 def test_equal_to_scipy_at_any_scale(dims, count, log_scale, seed):
-    rng, scale = np.random.default_rng(seed), np.exp(log_scale)
-    root, mean, observed = (
-        rng.normal(size=(dims, dims + 3)),
-        rng.normal(size=dims),
-        rng.normal(size=(count, dims)),
-    )
+    rng = np.random.default_rng(seed)
+    scale = np.exp(log_scale)
+    root = rng.normal(size=(dims, dims + 3))
+    mean = rng.normal(size=dims)
+    observed = rng.normal(size=(count, dims))
     expected = (
         stats.multivariate_normal(scale * mean, scale**2 * root @ root.T).logpdf(observed).sum()
     )

@@ -25,12 +25,11 @@ def assert_matches_twin(track, p_min, radius, a_max):
     assert_allclose(fit.log_evidence, log_evidence, rtol=1e-6, atol=1e-4)
     assert_allclose(fit.average, posteriors.mean(axis=0), rtol=1e-4, atol=1e-12)
     for name, axis, (low, high) in ("persistence", 2, (-1, 1)), ("activity", 1, (0, a_max)):
-        marginals, points = posteriors.sum(axis=axis), np.linspace(low, high, 202)
+        marginals = posteriors.sum(axis=axis)
+        points = np.linspace(low, high, 202)
         assert_allclose(fit.steps[name], marginals @ points[1:-1], atol=1e-5)
-        edges, levels = (
-            (points[1:] + points[:-1]) / 2,
-            np.pad(marginals.cumsum(1), [(0, 0), (1, 0)]),
-        )
+        edges = (points[1:] + points[:-1]) / 2
+        levels = np.pad(marginals.cumsum(1), [(0, 0), (1, 0)])
         quartiles = [np.interp([0.25, 0.75], row, edges) for row in levels]
         assert_allclose(fit.steps[[f"{name}_low", f"{name}_high"]], quartiles, atol=1e-4)
     return fit, posteriors
@@ -84,7 +83,8 @@ def test_a_huge_gap_starts_afresh():
 
 def test_the_filter_equals_bayesloop_with_no_blur():
     track = short_track(3)
-    fit, study = cm.superstatistics(track, 1e-7, 0, 6.0), twins.bayesloop_study(track, 1e-7, 6.0)
+    fit = cm.superstatistics(track, 1e-7, 0, 6.0)
+    study = twins.bayesloop_study(track, 1e-7, 6.0)
     # bayesloop floors the backward message before it normalises it; the paper's order is ours.
     forward = study.transition_model.compute_forward_prior
     study.transition_model.compute_backward_prior = lambda grid, t: forward(grid / grid.sum(), t)

@@ -75,8 +75,18 @@ class Posterior(Result):
         return table.rename_axis("parameter").reset_index()
 
     def describe(self) -> dict[str, str]:
-        """Return each quantity's mean and sd, and the evidence, as text."""
-        facts = {
+        """Return each quantity's mean and sd, and the evidence, as text.
+
+        Returns
+        -------
+        dict of str
+
+        Examples
+        --------
+        >>> Posterior(pd.DataFrame({"v": [0.9, 1.0, 1.1]}), -12.5, 0.2, None, {}).describe()["v"]
+        '1 ± 0.1'
+        """
+        facts: dict[str, str] = {
             name: str(self.settings[name]) for name in ("model", "method") if name in self.settings
         }
         for name, values in self.samples.items():

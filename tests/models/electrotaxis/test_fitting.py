@@ -48,10 +48,8 @@ def test_there_are_16_models_named_for_their_gammas():
 
 def test_the_prior_in_rescaled_coordinates_is_the_uniform_prior(study):
     columns, prior = model_prior(study, "g1234")
-    problem, parameters = (
-        RescaledProblem(study, columns, prior),
-        prior.draw(5, np.random.default_rng(0)),
-    )
+    problem = RescaledProblem(study, columns, prior)
+    parameters = prior.draw(5, np.random.default_rng(0))
     points = problem.coordinates(parameters)
     np.testing.assert_allclose(problem.parameters(points), parameters)
     for point, log_density in zip(points, problem.log_density(points), strict=True):

@@ -30,7 +30,8 @@ def assert_mean(values, expected, slack=0.0):
 
 def normals(seed, draws, first_cell=0, start=kernel.NX):
     """Shaped (draw, component, cell)."""
-    words, state = np.empty(2 * kernel.LANES, np.uint32), np.empty(kernel.STATE, np.float32)
+    words = np.empty(2 * kernel.LANES, np.uint32)
+    state = np.empty(kernel.STATE, np.float32)
     kernel.seed_lanes(words, np.uint64(seed), first_cell)
     out = np.empty((draws, 2 * kernel.LANES))
     for row in out:
@@ -44,14 +45,16 @@ def test_normals_have_gaussian_moments_and_tails():
     for power, expected in enumerate([0, 1, 0, 3, 0, 15], 1):
         assert_mean(z**power, expected)
     for edge in (1, 2, 3, 4, 4.5):
-        count, chance = np.count_nonzero(abs(z) > edge), 2 * stats.norm.sf(edge)
+        count = np.count_nonzero(abs(z) > edge)
+        chance = 2 * stats.norm.sf(edge)
         assert stats.binomtest(count, len(z), chance).pvalue > 1e-4
     assert stats.kstest(z[:1_000_000], "norm").pvalue > 1e-4
 
 
 @pytest.mark.parametrize("power", [1, 2])
 def test_normals_are_independent_between_components_steps_cells_and_seeds(power):
-    z, uniforms = normals(1, 2000), normals(1, 2000, start=kernel.UX)
+    z = normals(1, 2000)
+    uniforms = normals(1, 2000, start=kernel.UX)
     assert stats.kstest(uniforms.ravel(), stats.uniform(-1, 2).cdf).pvalue > 1e-4
     others = [
         z[:, ::-1],
@@ -79,7 +82,7 @@ def test_equal_particles_get_independent_cells():
 @pytest.mark.parametrize(
     ("delta_w", "settled"), [(0.05, False), (2, False), (0.05, True), (2, True)]
 )
-def test_stationary_law(convention, noise, delta_w, settled):
+def test_stationary_distribution(convention, noise, delta_w, settled):
     run = simulate(
         Parameters(1, delta_w, 0.3),
         Protocol(frames=10, settled=settled),
@@ -101,7 +104,9 @@ def test_stationary_law(convention, noise, delta_w, settled):
     ("convention", "noise", "initial"), [("printed", 2, 0.1), ("computed", 1, 0.01)]
 )
 def test_mean_square_displacement_without_a_well(convention, noise, initial):
-    v, D, t = 1.5, 0.2, 5.0 * np.arange(4)
+    v = 1.5
+    D = 0.2
+    t = 5.0 * np.arange(4)
     tracks = simulate(
         Parameters(v, 0, D), Protocol(frames=3), 200_000, convention=convention
     ).tracks
@@ -134,7 +139,7 @@ def test_gamma3_drifts_by_half_the_mean_polarity():
     assert_mean(run.tracks.positions[4::5], [2 * 0.4 * mean_length / 2 * 20, 0])
 
 
-def test_gamma4_tilts_the_stationary_law():
+def test_gamma4_tilts_the_stationary_distribution():
     polarity = simulate(
         Parameters(1, 0.5, 0.3, gamma4=0.8), Protocol(ALWAYS_ON, 10), 50_000
     ).polarity
@@ -155,10 +160,8 @@ def test_gamma4_tilts_the_stationary_law():
     ],
 )
 def test_summaries_match_a_fine_step_twin(parameters, convention):
-    protocol, windows = (
-        Protocol(Field.of({10: (0.6, 0.8)}), 5),
-        [Window(0, 2), Window(2, 5, (0.6, 0.8))],
-    )
+    protocol = Protocol(Field.of({10: (0.6, 0.8)}), 5)
+    windows = [Window(0, 2), Window(2, 5, (0.6, 0.8))]
     cells = 2000 if parameters.D * parameters.delta_w > 1 else 15_000
     twin = summarise(twin_tracks(parameters, protocol, cells, convention), windows).to_numpy()
     ours = summarise(
@@ -176,10 +179,8 @@ def test_summaries_match_a_fine_step_twin(parameters, convention):
 )
 def test_streamed_moments_are_those_of_the_trajectories(fractions, convention, cells):
     parameters = Parameters(*np.multiply(fractions, [5, 5, 0.5, 2, 2, 2, 2]))
-    protocol, windows = (
-        Protocol(Field.of({12: (1, 0.5)}), 9),
-        [Window(1, 4), Window(5, 9, (0.6, 0.8))],
-    )
+    protocol = Protocol(Field.of({12: (1, 0.5)}), 9)
+    windows = [Window(1, 4), Window(5, 9, (0.6, 0.8))]
     table = summarise(
         simulate(parameters, protocol, cells, seed=3, convention=convention).tracks, windows
     )
@@ -214,7 +215,8 @@ def test_impossible_simulations_are_refused():
 
 def test_with_gamma3_a_sideways_wobble_changes_the_speed_as_on_fine_steps():
     def coupling(refine):
-        cell, protocol = Parameters(1, 0, 1e-4, gamma3=0.8), Protocol(ALWAYS_ON, 1)
+        cell = Parameters(1, 0, 1e-4, gamma3=0.8)
+        protocol = Protocol(ALWAYS_ON, 1)
         run = simulate(cell, protocol, 20_000, seed=int(refine), refine=refine)
         p = run.polarity @ [1, 1j]
         trapezoid = 2.5 * ((1 + 0.8 * p.real / abs(p)) * p).sum(axis=1)
@@ -222,7 +224,8 @@ def test_with_gamma3_a_sideways_wobble_changes_the_speed_as_on_fine_steps():
         wobble = (run.tracks.positions[1::2] @ [1, 1j] - trapezoid) / heading
         return (wobble.real * wobble.imag * heading.imag)[abs(p[:, 0]) > 0.3]
 
-    coarse, fine = coupling(0.5), coupling(16)
+    coarse = coupling(0.5)
+    fine = coupling(16)
     assert stats.ttest_1samp(fine, 0).pvalue < 1e-9
     assert stats.ttest_ind(coarse, fine).pvalue > 1e-4
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cellmotility import Tracks
+from cellmotility import InsufficientDataError, Tracks
 from cellmotility.inference.posterior import Posterior
 from cellmotility.models.electrotaxis import (
     PAPER_FIELD,
@@ -38,7 +38,9 @@ def recording(field, frames=60, cells=40, interval=5, parameters=CELL, seed=0):
 
 def ragged(each, shortest, longest):
     """The same cells, each seen for a stretch of its own."""
-    rng, table, count = np.random.default_rng(0), each.tracks.to_frame(), len(each.tracks)
+    rng = np.random.default_rng(0)
+    table = each.tracks.to_frame()
+    count = len(each.tracks)
     lengths = rng.integers(shortest, longest, count)
     firsts = rng.integers(-lengths // 2, table.frame.max() - lengths // 2)[table.track]
     seen = (table.frame >= firsts) & (table.frame <= firsts + lengths[table.track])
@@ -109,7 +111,7 @@ def test_cells_that_go_against_the_field_reverse_it():
     ],
 )
 def test_what_cannot_be_fitted_is_refused(each, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InsufficientDataError, match=message):
         design([each])
 
 

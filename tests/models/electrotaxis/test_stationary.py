@@ -10,13 +10,14 @@ from cellmotility.models.electrotaxis.stationary import stationary_density, typi
 @pytest.mark.parametrize("delta_w", [1e-4, 0.02, 1, 5])
 def test_quadrature_matches_the_cut_gaussian(convention, noise, delta_w):
     width = np.sqrt(noise / (4 * delta_w))
-    law, r = stats.truncnorm(-1 / width, np.inf, 1, width), np.linspace(0.1, 2, 9)
+    distribution = stats.truncnorm(-1 / width, np.inf, 1, width)
+    r = np.linspace(0.1, 2, 9)
     result = polarisation(Parameters(1, delta_w, 0.1), convention)
-    assert result.probability_polarised[0] == pytest.approx(law.sf(1 / 3), rel=1e-5)
+    assert result.probability_polarised[0] == pytest.approx(distribution.sf(1 / 3), rel=1e-5)
     np.testing.assert_allclose(
-        stationary_density(r, delta_w, convention), 2 * r * law.pdf(r * r), 1e-5
+        stationary_density(r, delta_w, convention), 2 * r * distribution.pdf(r * r), 1e-5
     )
-    assert typical_polarity(delta_w, convention) == pytest.approx(np.sqrt(law.mean()))
+    assert typical_polarity(delta_w, convention) == pytest.approx(np.sqrt(distribution.mean()))
 
 
 def test_time_to_polarise_in_a_flat_well_is_that_of_brownian_motion():
@@ -28,7 +29,8 @@ def test_time_to_polarise_in_a_flat_well_is_that_of_brownian_motion():
     ("column", "start", "far"), [("time_to_polarise", 0, 1e-6), ("time_to_depolarise", 1, 2.4)]
 )
 def test_passage_times_solve_the_backward_equation(column, start, far):
-    delta_w, D = 0.4, 0.2
+    delta_w = 0.4
+    D = 0.2
 
     def backward(r, y):  # D T'' + (D/r − D W') T' = −1, with no flux at the far end
         return [y[1], -1 / D - (1 / r - 4 * delta_w * (r**3 - r)) * y[1]]
@@ -40,6 +42,6 @@ def test_passage_times_solve_the_backward_equation(column, start, far):
     assert polarisation(Parameters(1, delta_w, D))[column][0] == pytest.approx(expected, rel=1e-3)
 
 
-def test_there_is_no_stationary_law_without_a_well():
+def test_there_is_no_stationary_distribution_without_a_well():
     with pytest.raises(ValueError, match="delta_w"):
         polarisation(Parameters(1, 0, 0.1))

@@ -59,7 +59,8 @@ def test_reference_log_likelihood(measured):
 
 
 def test_likelihood_is_the_gaussian_density_of_the_summaries(study):
-    likelihood, seeds = Likelihood(study), np.array([7], np.uint64)
+    likelihood = Likelihood(study)
+    seeds = np.array([7], np.uint64)
     ((mean, covariance),) = likelihood.moments(as_rows(REFERENCE), seeds, 500)
     expected = (
         stats.multivariate_normal(mean[0], covariance[0]).logpdf(study.assays[0].summaries).sum()
@@ -70,7 +71,8 @@ def test_likelihood_is_the_gaussian_density_of_the_summaries(study):
 def test_assays_cut_from_one_simulation_get_their_own_windows():
     tracks = simulate(REFERENCE, Protocol(PAPER_FIELD), 30).tracks
     assays = [Assay.of(str(w), tracks, PAPER_FIELD, [w]) for w in (Window(0, 12), Window(12, 36))]
-    rows, seeds = as_rows(REFERENCE), np.array([7], np.uint64)
+    rows = as_rows(REFERENCE)
+    seeds = np.array([7], np.uint64)
     apart = [Likelihood(Study((assay,))).of_rows(rows, seeds) for assay in assays]
     assert Likelihood(Study(tuple(assays))).of_rows(rows, seeds) == pytest.approx(sum(apart))
     halved = Study((replace(assays[0], weight=0.5),))
@@ -85,7 +87,8 @@ def test_a_singular_covariance_gives_minus_infinity(study, parameters, simulatio
 
 
 def test_any_thread_count_gives_the_same_values(study):
-    many, values = as_table(REFERENCE).loc[[0] * 100], []
+    many = as_table(REFERENCE).loc[[0] * 100]
+    values = []
     for threads in (1, numba.config.NUMBA_NUM_THREADS):
         numba.set_num_threads(threads)
         values.append(Likelihood(study)(many, seed=4))
@@ -103,15 +106,16 @@ def test_prediction_at_one_point_scores_as_the_likelihood_does(study):
 
 def test_mean_path_is_the_mean_displacement_with_its_standard_error():
     tracks = simulate(REFERENCE, Protocol(Field.of({0: (0, 1)}), 6), 400).tracks
-    path, y = mean_path(tracks, (0, 1)), tracks.positions[:, 1].reshape(400, 7)
+    path = mean_path(tracks, (0, 1))
+    y = tracks.positions[:, 1].reshape(400, 7)
     np.testing.assert_allclose(path.t, 5 * np.arange(7))
     np.testing.assert_allclose(path["mean"], y.mean(axis=0))
     np.testing.assert_allclose(path.high - path["mean"], 1.96 * y.std(axis=0) / 20)
 
 
 def test_velocity_density_is_centred_on_the_velocity_bias():
-    law = velocity_density(Parameters(1, 2, 0.5, gamma1=0.4), cells=10_000)
-    assert np.average(law.vx, weights=law.density) == pytest.approx(0.4, abs=4 * 0.72 / 100)
+    table = velocity_density(Parameters(1, 2, 0.5, gamma1=0.4), cells=10_000)
+    assert np.average(table.vx, weights=table.density) == pytest.approx(0.4, abs=4 * 0.72 / 100)
 
 
 def test_assays_are_simulated_with_cells_of_their_own(study):

@@ -118,9 +118,14 @@ class EmulatedLikelihood:
 
     def _by_sample(self, gaussians: np.ndarray) -> list[np.ndarray]:
         """Split the columns into one encoded Gaussian for each observed sample."""
-        dims = np.array([len(sample.mean) for sample in self.problem.observed])
-        ends = np.cumsum(dims * (dims + 3) // 2)
-        return [np.ascontiguousarray(part) for part in np.split(gaussians, ends[:-1], axis=1)]
+        parts = []
+        start = 0
+        for sample in self.problem.observed:
+            d = len(sample.mean)
+            stop = start + d * (d + 3) // 2  # d means, d log variances and d (d − 1) / 2 slopes
+            parts.append(np.ascontiguousarray(gaussians[:, start:stop]))
+            start = stop
+        return parts
 
     def log_likelihood(self, points: np.ndarray, gaussians: np.ndarray | None = None) -> np.ndarray:
         """Evaluate it with the polynomial's Gaussians, or with others if they are given."""

@@ -62,11 +62,35 @@ class PredictiveCheck(Result):
         return self.table.loc[self.table.z.abs().idxmax()]
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the `table`."""
+        """Return the `table`.
+
+        Returns
+        -------
+        pandas.DataFrame
+
+        Examples
+        --------
+        >>> from cellmotility.models.electrotaxis import examples
+        >>> check = predictive_check(examples.simulated_study(), examples.simulated_posterior())
+        >>> check.to_frame().statistic.unique().tolist()
+        ['mean', 'sd']
+        """
         return self.table
 
     def describe(self) -> dict[str, str]:
-        """Return the outcome and the largest gap, as text."""
+        """Return the outcome and the largest gap, as text.
+
+        Returns
+        -------
+        dict of str
+
+        Examples
+        --------
+        >>> from cellmotility.models.electrotaxis import examples
+        >>> check = predictive_check(examples.simulated_study(), examples.simulated_posterior())
+        >>> list(check.describe())
+        ['verdict', 'largest gap']
+        """
         worst = self.worst
         return {
             "verdict": f"{'fits' if self.fits else 'does not fit'} (p = {self.p_value:.2g})",

@@ -29,12 +29,32 @@ FRAMES = 12
 
 
 def simulated_recording() -> Recording:
-    """Return the cells in the field."""
+    """Return the cells in the field.
+
+    Returns
+    -------
+    Recording
+
+    Examples
+    --------
+    >>> len(simulated_recording().tracks)
+    30
+    """
     return Recording("dish", simulate(TRUTH, Protocol(FIELD, FRAMES), CELLS, seed=0).tracks, FIELD)
 
 
 def simulated_study() -> Study:
-    """Return both sets of cells, as the assays "control" and "field"."""
+    """Return both sets of cells, as the assays "control" and "field".
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> [assay.name for assay in simulated_study().assays]
+    ['control', 'field']
+    """
     windows = [Window(0, FRAMES)]
     control_tracks = simulate(TRUTH, Protocol(frames=FRAMES), CELLS, seed=1).tracks
     control = Assay.of("control", control_tracks, Field(), windows)
@@ -44,10 +64,30 @@ def simulated_study() -> Study:
 
 @cache
 def simulated_ranking() -> Ranking:
-    """Return rough fits of the models "none" and "g4" to that study. It takes a few seconds."""
+    """Return rough fits of the models "none" and "g4" to that study. It takes a few seconds.
+
+    Returns
+    -------
+    Ranking
+
+    Examples
+    --------
+    >>> simulated_ranking().to_frame().model.tolist()
+    ['g4', 'none']
+    """
     return compare_models(simulated_study(), ["none", "g4"], tolerance=1, evidence_error=1)
 
 
 def simulated_posterior() -> Posterior:
-    """Return the fit of "g4", the true model."""
+    """Return the fit of "g4", the true model.
+
+    Returns
+    -------
+    Posterior
+
+    Examples
+    --------
+    >>> simulated_posterior().settings["model"]
+    'g4'
+    """
     return simulated_ranking().posteriors["g4"]

@@ -183,12 +183,35 @@ class Trajectories(Result):
     polarity: np.ndarray
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the tracks' table, with the polarity in the columns `px` and `py`."""
+        """Return the tracks' table, with the polarity in the columns `px` and `py`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per point, in µm and minutes.
+
+        Examples
+        --------
+        >>> cells = simulate(Parameters(1, 2, 0.5), Protocol(frames=3))
+        >>> list(cells.to_frame().columns[-2:])
+        ['px', 'py']
+        """
         px, py = self.polarity.reshape(-1, 2).T
         return self.tracks.to_frame().assign(px=px, py=py)
 
     def describe(self) -> dict[str, str]:
-        """Return the tracks' own description."""
+        """Return the tracks' own description.
+
+        Returns
+        -------
+        dict of str
+
+        Examples
+        --------
+        >>> cells = simulate(Parameters(1, 2, 0.5), Protocol(frames=3))
+        >>> cells.describe() == cells.tracks.describe()
+        True
+        """
         return self.tracks.describe()
 
 

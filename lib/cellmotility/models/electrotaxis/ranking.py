@@ -201,7 +201,18 @@ class Ranking(Result):
         return pd.Series(probabilities, name="probability").rename_axis("mechanism")
 
     def describe(self) -> dict[str, str]:
-        """Return the five best models, and those that did not converge, as text."""
+        """Return the five best models, and those that did not converge, as text.
+
+        Returns
+        -------
+        dict of str
+
+        Examples
+        --------
+        >>> from cellmotility.models.electrotaxis import examples
+        >>> list(examples.simulated_ranking().describe())
+        ['g4', 'none']
+        """
         facts = {}
         for row in self.to_frame().head().itertuples():
             log_evidence = f"{row.log_evidence:.1f} ± {row.standard_error:.1f}"

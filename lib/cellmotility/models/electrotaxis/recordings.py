@@ -81,11 +81,33 @@ class Design(Result):
         return protocol
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the table `steps`."""
+        """Return the table `steps`.
+
+        Returns
+        -------
+        pandas.DataFrame
+
+        Examples
+        --------
+        >>> from cellmotility.models.electrotaxis import examples
+        >>> design([examples.simulated_recording()]).to_frame().steps.tolist()
+        [360, 360]
+        """
         return self.steps
 
     def describe(self) -> dict[str, str]:
-        """Return the study's own description."""
+        """Return the study's own description.
+
+        Returns
+        -------
+        dict of str
+
+        Examples
+        --------
+        >>> from cellmotility.models.electrotaxis import examples
+        >>> design([examples.simulated_recording()]).describe()["dish"]
+        '30 cells, over 0–60 min'
+        """
         return self.study.describe()
 
 

@@ -170,12 +170,34 @@ class Study(Result):
         }
 
     def to_frame(self) -> pd.DataFrame:
-        """Return one row per observed value (µm), with its assay, cell, window and summary."""
+        """Return one row per observed value (µm), with its assay, cell, window and summary.
+
+        Returns
+        -------
+        pandas.DataFrame
+
+        Examples
+        --------
+        >>> from cellmotility.models.electrotaxis import examples
+        >>> list(examples.simulated_study().to_frame().columns)
+        ['assay', 'cell', 'window', 'summary', 'value']
+        """
         tables = {assay.name: assay.summaries.melt(ignore_index=False) for assay in self.assays}
         return pd.concat(tables, names=["assay", "cell"]).reset_index()
 
     def describe(self) -> dict[str, str]:
-        """Return each assay's number of cells and its windows, as text."""
+        """Return each assay's number of cells and its windows, as text.
+
+        Returns
+        -------
+        dict of str
+
+        Examples
+        --------
+        >>> from cellmotility.models.electrotaxis import examples
+        >>> examples.simulated_study().describe()["field"]
+        '30 cells, over 0–60 min'
+        """
         facts = {}
         for assay in self.assays:
             windows = " and ".join(assay.summaries.columns.unique("window"))
@@ -247,7 +269,28 @@ class Likelihood:
         return self.of_rows(rows, draw_seeds(len(rows), seed))
 
     def of_rows(self, rows: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-        """Evaluate it for the samplers, at unchecked rows of all seven parameters."""
+        """Evaluate the log likelihood on arrays, as the samplers do.
+
+        Parameters
+        ----------
+        rows : numpy.ndarray
+            One row per set: v (µm/min), ΔW, D (1/min) and γ1 to γ4. They are not checked.
+        seeds : numpy.ndarray of uint64
+            One seed per row, or one for each run of successive rows.
+
+        Returns
+        -------
+        numpy.ndarray
+            One value per row.
+
+        Examples
+        --------
+        >>> from cellmotility.models.electrotaxis import examples
+        >>> likelihood = Likelihood(examples.simulated_study())
+        >>> rows = np.array([[1, 0.1, 0.05, 0, 0, 0, 1]])
+        >>> likelihood.of_rows(rows, np.array([7], np.uint64)).shape
+        (1,)
+        """
         total = np.zeros(len(rows))
         simulated = self.moments(rows, seeds, self.simulations)
         for observed, (means, covariances) in zip(self._observed, simulated, strict=True):
@@ -260,6 +303,29 @@ class Likelihood:
         """For each assay, simulate the summaries' mean and covariance at each row of parameters.
 
         With fewer seeds than rows, successive rows share a seed, and so their random numbers.
+
+        Parameters
+        ----------
+        rows : numpy.ndarray
+            One row per set: v (µm/min), ΔW, D (1/min) and γ1 to γ4. They are not checked.
+        seeds : numpy.ndarray of uint64
+            One seed per row, or one for each run of successive rows.
+        cells : int
+            The number of simulated cells per assay and row.
+
+        Returns
+        -------
+        list of tuple
+            For each assay, the means (µm) and the covariances (µm²), with one of each per row.
+
+        Examples
+        --------
+        >>> from cellmotility.models.electrotaxis import examples
+        >>> likelihood = Likelihood(examples.simulated_study())
+        >>> rows = np.array([[1, 0.1, 0.05, 0, 0, 0, 1]])
+        >>> means, covariances = likelihood.moments(rows, np.array([7], np.uint64), 500)[0]
+        >>> covariances.shape
+        (1, 4, 4)
         """
         rows_per_seed = len(rows) // len(seeds)
         seeds_per_task = max(1, CELLS_PER_TASK // (cells * rows_per_seed))

@@ -46,7 +46,23 @@ class Recording(NamedTuple):
     field: Field
 
     def protocol(self, settled: bool) -> Protocol:
-        """Return the `Protocol` that simulates this recording, up to its last frame."""
+        """Return the `Protocol` that simulates this recording, up to its last frame.
+
+        Parameters
+        ----------
+        settled : bool
+            Whether the cells were already crawling at the start.
+
+        Returns
+        -------
+        Protocol
+
+        Examples
+        --------
+        >>> from cellmotility.models.electrotaxis import examples
+        >>> examples.simulated_recording().protocol(settled=True).frames
+        12
+        """
         frames = int(self.tracks.frames.max())
         return Protocol(self.field, frames, self.tracks.frame_interval, settled)
 
@@ -64,7 +80,7 @@ def cut(recording: Recording, settled: bool) -> tuple[list[Assay], np.ndarray]:
         return assays, _kept_steps(tracks, has)
 
     assays = []
-    used = {}
+    used: dict[Window, np.ndarray] = {}
     for stretch in by_stretch:
         for group in _alike(stretch, recording, settled):
             members = {window: has[window] for window in group}

@@ -86,11 +86,35 @@ class Superstatistics(Result):
         return pd.DataFrame({"persistence": q.flat, "activity": a.flat, "steps": counts.flat})
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a copy of the table `steps`."""
+        """Return a copy of the table `steps`.
+
+        Returns
+        -------
+        pandas.DataFrame
+
+        Examples
+        --------
+        >>> import cellmotility as cm
+        >>> result = cm.superstatistics(cm.autoregressive_walk(np.full(50, 0.8), 1.0), radius=2)
+        >>> result.to_frame().level.unique()
+        array([0.5])
+        """
         return self.steps.copy()
 
     def describe(self) -> dict[str, str]:
-        """Return the counts, the settings and the means over all steps, as text."""
+        """Return the counts, the settings and the means over all steps, as text.
+
+        Returns
+        -------
+        dict of str
+
+        Examples
+        --------
+        >>> import cellmotility as cm
+        >>> result = cm.superstatistics(cm.autoregressive_walk(np.full(50, 0.8), 1.0), radius=2)
+        >>> result.describe()["box radius"]
+        '2 grid cells'
+        """
         tracks = f"{self.steps.track.nunique():,} tracks; {self.too_short:,} more are too short"
         return {
             "steps": f"{len(self.steps):,} in {tracks}",
