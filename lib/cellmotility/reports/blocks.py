@@ -16,9 +16,9 @@ from cellmotility.results import facts_html
 # translucent or mid-toned, to suit both the light and the dark theme.
 NOTEBOOK_STYLES = {
     "alarm": "border-left: 4px solid #d55e00; background-color: rgba(213, 94, 0, 0.15); "
-    "padding: 0.5em 0.8em",
-    "finding": "border-left: 4px solid #0072b2; padding: 0.2em 0.8em",
-    "skipped": "border-left: 4px solid #bbbbbb; padding: 0.2em 0.8em",
+    "padding: 0.5em 0.8em; margin: 0.5em 0",
+    "finding": "border-left: 4px solid #0072b2; padding: 0.2em 0.8em; margin: 0.5em 0",
+    "skipped": "border-left: 4px solid #bbbbbb; padding: 0.2em 0.8em; margin: 0.5em 0",
 }
 # These classes keep JupyterLab from reading the $ in a user's label as mathematics.
 NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
@@ -45,7 +45,8 @@ class Block:
         if self.png:
             return {"image/png": b64encode(self.png).decode(), "text/plain": self.text}
         style = NOTEBOOK_STYLES.get(self.kind, "")
-        html = f'<div class="{NO_MATHEMATICS}" style="{style}">{self.html}</div>'
+        content = escape(self.text) if style else self.html  # a paragraph's margin would fill a box
+        html = f'<div class="{NO_MATHEMATICS}" style="{style}">{content}</div>'
         return {"text/html": html, "text/plain": self.text}
 
 
@@ -72,6 +73,8 @@ def facts(labelled: Mapping[str, str]) -> Block:
 
 def table(rows: pd.DataFrame) -> Block:
     html = rows.to_html(index=False, border=0, na_rep="", float_format="{:.4g}".format)
+    for tag in ("th", "td"):  # a notebook would align the sentences in a table to the right
+        html = html.replace(f"<{tag}>", f'<{tag} style="text-align: left">')
     return Block("table", html, rows.to_string(index=False))
 
 
