@@ -44,9 +44,9 @@ def run_all_and_save(browser, server, file):
 
     count = sum(cell.cell_type == "code" for cell in nbformat.read(file, 4).cells)
     last_prompt = page.locator(".jp-CodeCell .jp-InputPrompt").last
-    error = page.locator('[data-mime-type="application/vnd.jupyter.error"]')
-    expect(last_prompt.filter(has_text=f"[{count}]").or_(error)).to_be_visible(timeout=PATIENCE)
-    assert not error.all_inner_texts()
+    red = page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')  # errors and warnings
+    last_prompt.filter(has_text=f"[{count}]").or_(red).first.wait_for()
+    assert not red.all_inner_texts()
     page.get_by_text("| Idle").wait_for()
 
     def is_saving(response):

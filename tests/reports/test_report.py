@@ -147,3 +147,20 @@ def test_a_notebook_keeps_a_table_that_was_edited(tmp_path):
     edited.write_text("mine")
     assert finished("a", source, tmp_path) != tmp_path
     assert edited.read_text() == "mine"
+
+
+def test_a_commands_notebook_may_be_run_again_but_an_edited_one_is_kept(tmp_path):
+    run_report(Demo, {"label": "a"}, tmp_path)
+    file = tmp_path / "report.ipynb"
+    notebook = nbformat.read(file, 4)
+    notebook.metadata.language_info.version = "3.11"
+    notebook.cells[2].execution_count = 9
+    nbformat.write(notebook, file)
+    run_report(Demo, {"label": "b"}, tmp_path)
+    assert "Found b" in file.read_text(encoding="utf-8")
+
+    notebook = nbformat.read(file, 4)
+    notebook.cells.append(nbformat.v4.new_code_cell("mine = 1"))
+    nbformat.write(notebook, file)
+    with pytest.raises(ValueError, match=r"report\.ipynb was edited"):
+        run_report(Demo, {"label": "c"}, tmp_path)

@@ -115,7 +115,7 @@ class ElectrotaxisReport(Report):
             self.facts(findings.recording(recording))
         if any(recording.tracks.dims == 3 for recording in recordings):
             self.say("The 3D tracks are projected onto the x–y plane: z is not used.")
-        self.conclude(findings.drift(self.plan))
+        self.conclude(findings.alignment(self.plan))
 
         self.explain(
             "Fast cells leave the view sooner, so a fit to whole tracks alone would be biased. The "

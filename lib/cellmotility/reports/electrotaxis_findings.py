@@ -13,8 +13,15 @@ from cellmotility.models.electrotaxis.assessment import (
     gammas_at_bound,
 )
 from cellmotility.models.electrotaxis.model import MECHANISMS
-from cellmotility.models.electrotaxis.recordings import Design, Recording
+from cellmotility.models.electrotaxis.recordings import CLEAR_ALIGNMENT, Design, Recording
 from cellmotility.models.electrotaxis.summaries import SUMMARIES
+
+FIELD_UNIT = 200
+"""The models measure a field in units of this many mV/mm."""
+SMALLEST_SHOWN = 0.01
+"""The evidence is not precise enough to quote a smaller probability."""
+LEAST_SHARE_KEPT = 0.7
+"""With fewer of the steps in the field than this, the fit may not speak for all the cells."""
 
 CITATIONS = (
     "Prescott TP, Zhu K, Zhao M, Baker RE (2021). Quantifying the impact of electric fields on "
@@ -23,14 +30,24 @@ CITATIONS = (
 
 
 def _field(field: Field) -> str:
-    parts = [
-        f"{200 * math.hypot(x, y):.4g} mV/mm at {math.degrees(math.atan2(y, x)) % 360:.4g}° "
-        f"from {time:g} min"
-        if x or y
-        else f"off from {time:g} min"
-        for time, x, y in field.switches
-    ]
-    return "; ".join(parts) or "none"
+    return "; ".join(_switch(*switch) for switch in field.switches) or "none"
+
+
+def _switch(time: float, x: float, y: float) -> str:
+    if x == y == 0:
+        return f"off from {time:g} min"
+    strength = FIELD_UNIT * math.hypot(x, y)
+    degrees = math.degrees(math.atan2(y, x)) % 360
+    return f"{strength:.4g} mV/mm at {degrees:.4g}° from {time:g} min"
+
+
+def _percentage(probability: float) -> str:
+    """Return a probability as text that never claims certainty."""
+    if probability > 1 - SMALLEST_SHOWN:
+        return f"over {1 - SMALLEST_SHOWN:.0%}"
+    if probability < SMALLEST_SHOWN:
+        return f"under {SMALLEST_SHOWN:.0%}"
+    return f"{probability:.0%}"
 
 
 def _model(posterior: Posterior) -> str:
@@ -39,34 +56,37 @@ def _model(posterior: Posterior) -> str:
 
 
 def recording(each: Recording) -> dict[str, str]:
+    """Describe a recording's tracks and field."""
     return each.tracks.describe() | {"field": _field(each.field)}
 
 
-def drift(plan: Design) -> str:
+def alignment(plan: Design) -> str:
+    """Say whether the cells move along the field."""
     score = f"{abs(plan.alignment_score):.1f} standard errors between cells"
     if plan.reversed:
         return (
             f"The cells move against the direction that you gave for the field ({score}). "
             "The models describe motion in that opposite direction, and so do the figures."
         )
-    if plan.alignment_score > 3:
+    if plan.alignment_score > CLEAR_ALIGNMENT:
         return f"The cells move along the field ({score})."
-    return f"The cells show no clear drift along the field ({score})."
+    return f"The cells show no clear motion along the field ({score})."
 
 
 def fit(checks: Mapping[str, PredictiveCheck], best: Posterior) -> str:
+    """Say whether the best model fits and, if not, where it is furthest off."""
     check = checks[best.settings["model"]]
     if check.fits:
         return (
             f"The best model, {_model(best)}, fits: the data look like its simulations "
             f"(p = {check.p_value:.2g})."
         )
-    worst, fitting = check.worst, [model for model, each in checks.items() if each.fits]
-    opening = (
-        f"The best-ranked model does not fit, though {', '.join(fitting)} may."
-        if fitting
-        else f"None of these models fits (p < {REJECT_BELOW:g} for each)."
-    )
+    fitting = [model for model, each in checks.items() if each.fits]
+    if fitting:
+        opening = f"The best-ranked model does not fit, though {', '.join(fitting)} may."
+    else:
+        opening = f"None of these models fits (p < {REJECT_BELOW:g} for each)."
+    worst = check.worst
     return (
         f"{opening} The best one is furthest off in the {worst.statistic} of the "
         f"{SUMMARIES[worst.summary]} in {worst.assay}: {worst.observed:.3g} µm observed, and "
@@ -75,10 +95,8 @@ def fit(checks: Mapping[str, PredictiveCheck], best: Posterior) -> str:
 
 
 def mechanisms(ranking: Ranking, fits: bool) -> str:
-    chances = ", ".join(
-        f"{name} {'over 99%' if p > 0.99 else 'under 1%' if p < 0.01 else f'{p:.0%}'}"
-        for name, p in ranking.mechanisms().items()
-    )
+    """Give the probability of each mechanism, with a caution if the best model does not fit."""
+    chances = ", ".join(f"{name} {_percentage(p)}" for name, p in ranking.mechanisms().items())
     if fits:
         return f"The probability of each mechanism is: {chances}."
     return (
@@ -88,6 +106,7 @@ def mechanisms(ranking: Ranking, fits: bool) -> str:
 
 
 def warnings(plan: Design, ranking: Ranking) -> Iterator[str]:
+    """Yield a sentence for each reason to distrust the ranking."""
     if ranking.failed:
         yield (
             f"The fit of {', '.join(ranking.failed)} did not converge. "
@@ -95,10 +114,10 @@ def warnings(plan: Design, ranking: Ranking) -> Iterator[str]:
         )
     if names := gammas_at_bound(ranking):
         yield (
-            f"{' and '.join(names)} still press on the prior's bound, so other mechanisms may be "
-            "standing in. Check the field's strength, or raise prior_width."
+            f"The posterior of {' and '.join(names)} still lies at the prior's bound, so other "
+            "mechanisms may be standing in. Check the field's strength, or raise prior_width."
         )
-    if plan.kept_in_field < 0.7:
+    if plan.kept_in_field < LEAST_SHARE_KEPT:
         yield (
             f"The windows hold only {plan.kept_in_field:.0%} of the steps in the field, as the "
             "tracks are short or gapped. The fit describes the cells that were tracked longest."
@@ -106,6 +125,7 @@ def warnings(plan: Design, ranking: Ranking) -> Iterator[str]:
 
 
 def rounded(models: pd.DataFrame) -> pd.DataFrame:
+    """Return the table of models with as many digits as a reader needs."""
     formats = {
         "log_evidence": "{:.1f}",
         "standard_error": "{:.1f}",
@@ -116,19 +136,22 @@ def rounded(models: pd.DataFrame) -> pd.DataFrame:
 
 
 def protocol(field: Field, fits: bool) -> str:
+    """Describe the field of the prediction."""
     caution = "" if fits else " The model does not fit, so take this as a rough guide at best."
     return f"The field is {_field(field)}. The models count by their probability.{caution}"
 
 
 def methods(plan: Design, prior: Parameters, settled: bool, seed: int, tolerance: float) -> str:
+    """Return the methods paragraph."""
     kept = plan.steps.query("which == 'kept'")
+    all_steps = (kept.steps / kept.share).sum()
     gammas = ", ".join(f"{getattr(prior, f'gamma{digit}'):.3g}" for digit in MECHANISMS)
     start = "in the field-free stationary state" if settled else "almost unpolarised"
     return (
         "The 16 electrotaxis models of Prescott et al. (2021), with noise variance 2D and cells "
         f"that start {start}, were fitted to the x and y coordinates by synthetic likelihood. "
         "Tracks were cut into windows, which kept "
-        f"{kept.steps.sum() / (kept.steps / kept.share).sum():.0%} of the steps. Windows of one "
+        f"{kept.steps.sum() / all_steps:.0%} of the steps. Windows of one "
         "cell were modelled jointly or, for incomplete tracks, discounted by their measured "
         f"redundancy. Priors were uniform from zero to v = {prior.v:.3g} µm/min, "
         f"ΔW = {prior.delta_w:g}, D = {prior.D:.3g} per min and γ1 to γ4 = {gammas} per "

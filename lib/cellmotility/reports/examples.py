@@ -7,7 +7,7 @@ from cellmotility.tracks.datasets import DataUnavailableError, load_dataset
 
 
 def example_tracks(name: str) -> Tracks:
-    """A measured data set or, where it cannot be had, simulated tracks that say so."""
+    """Return a measured data set or, where it cannot be had, simulated tracks that say so."""
     try:
         return load_dataset(name)
     except DataUnavailableError:
@@ -15,6 +15,7 @@ def example_tracks(name: str) -> Tracks:
 
 
 def example_samples() -> list[Sample]:
+    """Return the corneal cells, in two dishes without a field and two with one."""
     return [
         Sample(f"{stem}-{dish}.csv", condition, dish, example_tracks(f"corneal/{stem}-{dish}"))
         for stem, condition in [("Ctrl", "no field"), ("200mV", "200 mV/mm")]

@@ -4,10 +4,12 @@ The folder's ledger lists the files that the report wrote, with their checksums.
 tell them from files that the user has added or edited.
 """
 
+import hashlib
 import itertools
 import json
 import tempfile
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -103,10 +105,24 @@ def _unchanged(out: Path) -> list[str]:
     names = []
     for name, checksum in read_ledger(out).files.items():
         file = out / name
-        is_inside = file.resolve().is_relative_to(out.resolve())
-        if is_inside and file.is_file() and digest([file]) == checksum:
+        if not (file.is_file() and file.resolve().is_relative_to(out.resolve())):
+            continue
+        # Release 0.1.0 listed a notebook under the checksum of the whole file.
+        if checksum == digest([file]) or checksum == _checksum(file):
             names.append(name)
     return names
+
+
+def _checksum(file: Path) -> str:
+    """Return a file's checksum, which for a notebook covers only the text of its cells.
+
+    JupyterLab saves a notebook that was merely opened or run again, and that is no edit.
+    """
+    if file.suffix == ".ipynb":
+        with suppress(ValueError, KeyError, TypeError):  # a damaged notebook counts as edited
+            sources = ["".join(cell["source"]) for cell in json.loads(file.read_bytes())["cells"]]
+            return hashlib.sha256(json.dumps(sources).encode()).hexdigest()
+    return digest([file])
 
 
 def _stage(files: Mapping[str, bytes], folder: Path, notebook_input: str | None) -> None:
@@ -116,7 +132,7 @@ def _stage(files: Mapping[str, bytes], folder: Path, notebook_input: str | None)
         file = folder / name
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
-        checksums[name] = digest([file])
+        checksums[name] = _checksum(file)
     ledger = {"format": LEDGER_FORMAT, "files": checksums, "notebook_input": notebook_input}
     (folder / LEDGER).write_text(json.dumps(ledger, indent=1), encoding="utf-8")
 

@@ -124,7 +124,17 @@ class Report(Recorder):
         return super().use(tracks, checksum)
 
     def explain(self, markdown: str) -> None:
-        """Add prose in Markdown. Every other method takes plain text, as users' labels need."""
+        """Add prose. Every other method takes plain text, in which a label is never markup.
+
+        Parameters
+        ----------
+        markdown : str
+            Markdown with no LaTeX, since the page loads no scripts.
+
+        Examples
+        --------
+        >>> Report().explain("The dishes were coated with **fibronectin**.")
+        """
         self._add(blocks.prose(markdown))
 
     def say(self, text: str, alarm: bool = False) -> None:
@@ -144,7 +154,17 @@ class Report(Recorder):
         self._add(blocks.paragraph(text, "alarm" if alarm else ""))
 
     def conclude(self, text: str, alarm: bool = False) -> None:
-        """Add a sentence as `say` does, and put it in the summary at the top of the page too."""
+        """Add a sentence, and put it in the summary at the top of the page too.
+
+        Parameters
+        ----------
+        text, alarm
+            As for `say`.
+
+        Examples
+        --------
+        >>> Report().conclude("Half of the cells reach the wound.")
+        """
         self._add(blocks.paragraph(text, "alarm" if alarm else "finding", in_summary=True))
 
     def skip(self, analysis: str, reason: object) -> None:
@@ -155,7 +175,20 @@ class Report(Recorder):
     def analysis(self, name: str, summary: bool = False) -> Iterator[None]:
         """Skip the rest of the block if the data cannot support it. Any other error is raised.
 
-        With `summary`, the reason stands at the top of the page too.
+        Parameters
+        ----------
+        name : str
+            The analysis, as the subject of "... was skipped."
+        summary : bool
+            Whether the reason stands at the top of the page too.
+
+        Examples
+        --------
+        >>> report = Report()
+        >>> with report.analysis("The fit", summary=True):
+        ...     raise InsufficientDataError("The tracks are too short.")
+        >>> report.summary
+        'The fit was skipped. The tracks are too short.'
         """
         try:
             yield
@@ -167,7 +200,17 @@ class Report(Recorder):
                 self.skip(name, reason)
 
     def facts(self, result: Result | Mapping[str, str]) -> None:
-        """Add labels and their text, such as a result's own description."""
+        """Add a table of labels and their text.
+
+        Parameters
+        ----------
+        result : Result or dict
+            Any result of the library, which describes itself, or the text under each label.
+
+        Examples
+        --------
+        >>> Report().facts({"temperature": "37 °C"})
+        """
         self._add(blocks.facts(result.describe() if isinstance(result, Result) else result))
 
     def figure(self, figure: Figure, name: str, numbers: pd.DataFrame, caption: str) -> None:
@@ -236,7 +279,19 @@ class Report(Recorder):
             self._add_file(name, file.read_bytes())
 
     def method(self, text: str, *citations: str) -> None:
-        """Add a sentence to the methods paragraph, and its citations to the list below that."""
+        """Add a sentence to the methods paragraph.
+
+        Parameters
+        ----------
+        text : str
+            What was done, with its settings.
+        *citations : str
+            Whole references, for the list below the paragraph.
+
+        Examples
+        --------
+        >>> Report().method("Cells were filmed at 37 °C.")
+        """
         self._part().methods.append(text)
         self._part().citations.extend(citations)
 
