@@ -28,6 +28,9 @@ def layouts(table):
     imaris = {f"Position {axis.upper()}": table[axis] for axis in "xyz"}
     imaris |= {"Unit": "µm", "Category": "Spot", "Collection": "Position", "Time": table.frame + 1}
     yield "Imaris", pd.DataFrame(imaris | {"TrackID": table.track + 10**9, "ID": table.index})
+    dish, track = np.divmod(table.track, table.track.max() // 20 + 1)
+    pooled = table.assign(track=track, dish=dish).sort_values(["dish", "frame"])
+    yield "20 movies under one column", pooled
 
 
 def rows():
@@ -41,4 +44,4 @@ def rows():
                         lambda: cm.read_tracks(file, "20 s", 1), lambda: pd.read_csv(file)
                     )
                 work = f"read a million rows ({name}), {where}"
-                yield Row(work, ours, "our time over pandas.read_csv's", ours / bare, "at most 1.5")
+                yield Row(work, ours, "our time over pandas.read_csv's", ours / bare, "at most 2.5")

@@ -15,7 +15,7 @@ from cellmotility import read_tracks
 def peak():
     return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
 idle, start = peak(), time.perf_counter()
-read_tracks(sys.argv[1], "20 s")
+read_tracks(sys.argv[1], "20 s", 1)
 print(time.perf_counter() - start, peak(), peak() - idle)
 """
 

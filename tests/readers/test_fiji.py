@@ -47,7 +47,7 @@ def test_a_lineage_is_cut_into_segments_that_know_their_parents(save, encoding):
 
 
 def test_parents_survive_pooling_and_saving(save, tmp_path):
-    tracks = cm.read_tracks([save(model(), "b.xml"), save(model(), "a.xml")])
+    tracks = cm.read_tracks([save(model(unit="mm"), "b.xml"), save(model(), "a.xml")])
     tracks.to_csv(tmp_path / "out.csv")
     back = cm.read_tracks(tmp_path / "out.csv")
     assert (back.checksum, back.ids.tolist()) == (tracks.checksum, tracks.ids.tolist())

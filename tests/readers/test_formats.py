@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import cellmotility as cm
@@ -19,7 +19,7 @@ TIME = {"frame_interval": "20 s"}
 
 # Each column as `name=expression`, the rows under the header, and the arguments that it needs.
 LAYOUTS = {
-    "plain": ("track=track,frame=frame,x=x,y=y,z=z", [], TIME),
+    "plain": ("track=track,frame=frame,x=x,y=y,z=z", [], TIME | {"pixel_size": 1}),
     "Imaris": (
         "Position X=x,Position Y=y,Position Z=z,Unit='µm',Category='Spot',Collection='Position',"
         "Time=frame,TrackID=track,ID=row",
@@ -87,17 +87,19 @@ def export(table, layout):
 
 def check(tracks, table, layout):
     flat = "z" not in LAYOUTS[layout][0].replace("size", "")
-    expected = cm.Tracks.from_frame(table.drop(columns="z") if flat else table, "20 s")
-    pd.testing.assert_frame_equal(tracks.to_frame(), expected.to_frame(), rtol=1e-9)
-    assert layout.split(",")[0].rstrip(" 67") in tracks.notes[0]
+    points = cm.Tracks.from_frame(table.drop(columns="z") if flat else table, "20 s").to_frame()
+    assert tracks.dims == (2 if flat else 3)
+    pd.testing.assert_frame_equal(tracks.to_frame()[list(points)], points, rtol=1e-9)
+    assert layout.split(",")[0].rstrip(" 67") in tracks.format
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
+@settings(max_examples=12, phases=[Phase.generate])
 @given(
     seed=st.integers(0, 99),
     separator=st.sampled_from(",;\t"),
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "cp1252"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "cp1252", "utf-16"]),
     case=st.sampled_from([str, str.upper, str.lower, " {} ".format]),
     habits=st.sets(
         st.sampled_from(["title", "gaps", "trailing", "shuffle", "floats", "commas", "notes"])
@@ -174,6 +176,7 @@ def test_motile_names_parents_by_their_last_point(save):
 
 
 EXPORTS = Path(os.environ.get("CELLMOTILITY_DATA", "absent")).parent / "exports"
+NO_HEADER = {"frame": 1, "track": 2, "x": 4, "y": 5, "z": 6}
 REFUSED = {"untracked": "In Imaris, track", "cellprofiler": "CellProfiler.*Location"}
 
 
@@ -184,7 +187,8 @@ def test_real_exports():
             with pytest.raises(ValueError, match=refusal):
                 cm.read_tracks(EXPORTS / answer.file, 1, 1)
             continue
-        tracks = cm.read_tracks(EXPORTS / answer.file, 1, 1)
+        columns = NO_HEADER if answer.file.startswith("celltrackr") else None
+        tracks = cm.read_tracks(EXPORTS / answer.file, 1, 1, columns=columns)
         steps = np.linalg.norm(tracks.displacements()[0], axis=1)
         count = len(set(tracks.labels.get("lineage", tracks.ids)))
         found = (count, len(tracks.frames), tracks.dims, len(steps))

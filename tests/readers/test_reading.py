@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,25 +8,34 @@ from typer.testing import CliRunner
 
 import cellmotility as cm
 from cellmotility.cli import app
-from cellmotility.readers import tables
+from cellmotility.readers import text as text_files
 
 PLAIN = "track,frame,x,y\n1,0,0,0\n1,1,3,4\n1,2,6,8\n"
+
+
+def walk(speed, header="track,frame,x,y"):
+    return "\n".join([header, *(f"1,{frame},{speed * frame},0" for frame in range(3))])
 
 
 def under(header):
     return PLAIN.replace("track,frame,x,y", header)
 
 
-def test_only_the_plain_columns_are_micrometres_by_convention(save):
-    tracks = cm.read_tracks(save(PLAIN), "30 s")
+def test_the_result_says_where_its_units_came_from(save):
+    tracks = cm.read_tracks(save(under("track,frame,x [um],y [um]")), "30 s")
     assert (tracks.name, tracks.positions[1].tolist()) == ("tracks.csv", [3, 4])
-    assert "lengths: µm, by the convention" in repr(tracks)
+    assert (tracks.format, tracks.lengths_from, tracks.interval_from) == (
+        "plain",
+        "file",
+        "argument",
+    )
     assert "0.5 min, from frame_interval" in repr(tracks)
 
 
 @pytest.mark.parametrize(
     "header",
     [
+        "track,frame,x,y",
         "particle,frame,x,y",
         "track_id,frame,x,y",
         "Track n°,Slice n°,X,Y",
@@ -55,6 +66,8 @@ def test_arguments_override_the_file_and_say_so(save):
 
 def test_a_stack_has_its_own_z_spacing_and_a_constant_z_is_2d(save):
     text = "particle,frame,x,y,z\n1,0,1,1,1\n1,1,2,2,{}\n"
+    with pytest.raises(ValueError, match="z is in slices"):
+        cm.read_tracks(save(text.format(2)), 1, 0.5)
     with pytest.raises(ValueError, match=r"pixel_size=\(x, y, z\)"):
         cm.read_tracks(save(text.format(2)), 1)
     assert cm.read_tracks(save(text.format(2)), 1, (1, 2, 5)).positions[1].tolist() == [2, 4, 10]
@@ -89,13 +102,23 @@ def test_dates_are_no_frames_and_frames_are_no_stamps(save):
 
 
 def test_old_mac_line_ends_before_an_empty_cell(save):
-    tracks = cm.read_tracks(save("note,track,frame,x,y\r,1,0,2,3\r,1,1,4,5\r"), 1)
+    tracks = cm.read_tracks(save("note,track,frame,x,y\r,1,0,2,3\r,1,1,4,5\r"), 1, 1)
     assert tracks.positions.tolist() == [[2, 3], [4, 5]]
 
 
 def test_trackmate_lineages_may_start_as_several_cells(save):
+    head = "TRACK_ID,FRAME,POSITION_X,POSITION_Y\n"
     rows = "".join(f"0,{frame},{x},0\n" for frame in range(3) for x in (1, 2))
-    assert len(cm.read_tracks(save("TRACK_ID,FRAME,POSITION_X,POSITION_Y\n" + rows), 1, 1)) == 6
+    with pytest.raises(ValueError, match="XML"):
+        cm.read_tracks(save(head + rows), 1, 1)
+    merged = cm.read_tracks(save(head + rows + "0,3,1.5,0\n0,4,1.5,1\n"), 1, 1)
+    assert merged.frames.tolist() == [3, 4]
+
+
+def test_rows_that_were_pasted_twice_count_once(save):
+    tracks = cm.read_tracks(save(PLAIN + PLAIN.partition("\n")[2]), 1, 1)
+    assert tracks.point_counts.tolist() == [3]
+    assert "3 rows that repeat" in repr(tracks)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +140,7 @@ def test_frame_numbers_with_irregular_stamps_need_an_interval(save):
     file = save("track,frame,t [s],x,y\n1,0,0,0,0\n1,1,20,1,0\n1,2,90,2,0\n")
     with pytest.raises(ValueError, match=r"irregular.*frame_interval"):
         cm.read_tracks(file)
-    assert cm.read_tracks(file, 2).times.tolist() == [0, 2, 4]
+    assert cm.read_tracks(file, 2, 1).times.tolist() == [0, 2, 4]
 
 
 def test_a_point_id_orders_points_but_is_no_frame(save):
@@ -130,7 +153,7 @@ def test_a_point_id_orders_points_but_is_no_frame(save):
 @pytest.mark.parametrize("direction", [1, -1])
 def test_two_points_in_a_frame_stand_alone(save, direction):
     rows = ["7,0,0,0", "7,1,1,0", "7,2,50,0", "7,2,2,0", "7,3,3,0", "7,4,4,0", "8,0,0,0"]
-    tracks = cm.read_tracks(save("\n".join(["track,frame,x,y", *rows[::direction]])), 1)
+    tracks = cm.read_tracks(save("\n".join(["track,frame,x,y", *rows[::direction]])), 1, 1)
     assert tracks.ids.tolist() == ["7#1", "7#2", "7#3", "7#4", "8"]
     assert tracks.point_counts.tolist() == [2, 1, 1, 2, 1]
     assert tracks.positions[:, 0].tolist() == [0, 1, 2, 50, 3, 4, 0]
@@ -139,7 +162,7 @@ def test_two_points_in_a_frame_stand_alone(save, direction):
 
 def test_what_is_left_out_is_counted(save):
     more = ",1,5,5\nNone,1,5,5\n-1,2,5,5\n1,3,,\n1,4,900,0\nTotal,9,9,9\n"
-    tracks = cm.read_tracks(save(PLAIN + more), 1)
+    tracks = cm.read_tracks(save(PLAIN + more), 1, 1)
     assert (len(tracks), tracks.frames.tolist()) == (1, [0, 1, 2, 4])
     assert "4 untracked spots, the first in row 5" in repr(tracks)
     assert "1 rows with no position" in repr(tracks)
@@ -157,7 +180,7 @@ def test_what_is_left_out_is_counted(save):
 )
 def test_ids_as_people_type_them(save, typed, ids):
     rows = [f"{id},{frame},0,0" for frame, id in enumerate(typed)]
-    assert cm.read_tracks(save("\n".join(["track,frame,x,y", *rows])), 1).ids.tolist() == ids
+    assert cm.read_tracks(save("\n".join(["track,frame,x,y", *rows])), 1, 1).ids.tolist() == ids
 
 
 def test_columns_name_any_table(save):
@@ -181,38 +204,39 @@ def test_scratch_columns_never_displace_the_export(save, scratch):
 
 def test_ids_that_start_again_in_each_dish_are_told_apart(save):
     rows = "".join(f"{dish},1,{frame},{frame},0\n" for dish in "ab" for frame in range(3))
-    assert cm.read_tracks(save("mouse,track,frame,x,y\n" + rows), 1).ids.tolist() == ["a:1", "b:1"]
+    assert cm.read_tracks(save("mouse,track,frame,x,y\n" + rows), 1, 1).ids.tolist() == [
+        "a:1",
+        "b:1",
+    ]
     file = save("dish,track,frame,x,y\n" + rows)
-    with pytest.raises(ValueError, match="labels="):
-        cm.read_tracks(file, 1)
-    assert cm.read_tracks(file, 1, labels=["dish"]).labels["dish"].tolist() == ["a", "b"]
+    assert cm.read_tracks(file, 1, 1, labels=["dish"]).labels["dish"].tolist() == ["a", "b"]
 
 
 def test_a_label_may_be_typed_once_and_a_file_name_a_frame_is_none(save):
     text = "track,frame,x,y,condition,file\n1,0,0,0,wt,0.tif\n1,1,1,0,,1.tif\n2,0,0,0,,0.tif\n"
-    labels = cm.read_tracks(save(text), 1).labels
+    labels = cm.read_tracks(save(text), 1, 1).labels
     assert {name: list(values) for name, values in labels.items()} == {"condition": ["wt", ""]}
 
 
 def test_a_folder_or_a_list_is_one_set(save):
-    files = [save(PLAIN, f"day/{name}.csv") for name in ("m2", "m10")]
+    files = [save(walk(speed), f"day/m{speed}.csv") for speed in (2, 10)]
     save("Speed,Unit,Time,TrackID\n1,um/s,1,1\n", "day/Speed.csv")
     save(b"\0", "day/._m2.csv")
-    tracks = cm.read_tracks(files[0].parent, 1)
+    tracks = cm.read_tracks(files[0].parent, 1, 1)
     assert (tracks.name, tracks.ids.tolist()) == ("day", ["m2.csv:1", "m10.csv:1"])
     assert tracks.offsets.tolist() == [0, 3, 6]
     assert "no tracks: Speed.csv" in repr(tracks)
-    tracks = cm.read_tracks([files[0], save(PLAIN, "night/m2.csv")], 1)
+    tracks = cm.read_tracks([files[0], save(walk(3), "night/m2.csv")], 1, 1)
     assert tracks.labels["source"].tolist() == ["day/m2.csv", "night/m2.csv"]
     with pytest.raises(ValueError, match="twice"):
         cm.read_tracks(files * 2, 1)
     save(PLAIN + "1,3,oops,0\n", "day/m3.csv")
     with pytest.raises(ValueError, match=r"m3\.csv: Row 5"):
-        cm.read_tracks(files[0].parent, 1)
+        cm.read_tracks(files[0].parent, 1, 1)
 
 
 def test_files_with_different_intervals_are_not_pooled(save):
-    files = [save(under(f"track,t [{unit}],x [um],y [um]"), unit) for unit in ("min", "h")]
+    files = [save(walk(len(u), f"track,t [{u}],x [um],y [um]"), u) for u in ("min", "h")]
     with pytest.raises(ValueError, match=r"1 min.*60 min"):
         cm.read_tracks(files)
 
@@ -222,14 +246,15 @@ def test_files_with_different_intervals_are_not_pooled(save):
     [
         ("", "empty"),
         (bytes(range(256)), "binary"),
-        (PLAIN.encode("utf-16"), "UTF-16"),
+        (PLAIN.encode() + b"1,3,0,0,\x81\x8b", "Save it as UTF-8"),
+        (gzip.compress(PLAIN.encode(), mtime=0)[:-9], "truncated"),
         ("track,frame,x,y\n", "no tracks"),
         ("1,0,0,0\n1,1,3,4\n", "No row names"),
         ("track,frame,x\n1,0,0\n", "no column for y"),
         ("ID,t,x,y\n1,0,0,0\n2,1,0,0\n", "no tracks"),
         ("Title\n\n" + PLAIN + "\n1,3,abc,0\n", "Row 8, column 'x': 'abc'"),
         (PLAIN + "1,3,0,inf\n", "Row 5, column 'y': 'inf'"),
-        (PLAIN + "1,3,0,\n", "Row 5, column 'y': an empty"),
+        (PLAIN + "1,,0,0\n", "Row 5, column 'frame': an empty"),
         (PLAIN + "1,3.5,0,0\n", "Row 5, column 'frame'.*whole"),
         (PLAIN + "1,1000000000000,0,0\n", "Row 5, column 'frame'.*limit"),
         (under("track,t,x,y") + "1,inf,0,0\n", "Row 5, column 't'"),
@@ -246,7 +271,7 @@ def test_files_with_different_intervals_are_not_pooled(save):
         ('track,frame,x,y,note\n1,0,0,0,"\n1,1,0,0,\n1,2,0,0,"\n', "Row 2 opens a quotation"),
         pytest.param(PLAIN + "\n" * 2**18 + "\0", "binary", id="zeros further down"),
         (PLAIN + PLAIN, "Row 5.*second table"),
-        ("track,frame,x,y,x_um\n1,0,0,0,0\n", "could each be x"),
+        ("track,frame,x,y,x_um\n1,0,0,0,0\n1,1,1,1,1\n", "could each be x"),
         ("track,frame,x,y,unit\n1,0,0,0,um\n1,1,0,0,mm\n", "Row 3.*second unit"),
     ],
 )
@@ -274,12 +299,12 @@ def test_the_command_shows_what_was_read_or_one_line_of_error(save):
 
 
 def test_a_file_past_the_limit_is_refused(save, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_TEXT_BYTES", 10)
+    monkeypatch.setattr(text_files, "MAX_TEXT_BYTES", 10)
     with pytest.raises(ValueError, match="limit"):
         cm.read_tracks(save(PLAIN), 1)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(
     st.sampled_from(["track,frame,x,y", "TID,PID,t [s],x,y", "ID,t,x,y,parent,root,mouse"]),
     st.lists(

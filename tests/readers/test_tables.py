@@ -9,15 +9,16 @@ from cellmotility.tracks.csv_text import write_csv
 
 def test_a_typed_sheet_gives_text_and_row_numbers(save):
     text = "My mice\r\n\r\n File ;CONDITION;Frame interval\r\na.csv; None ;007\r\n;;\r\nb.csv;;\r\n"
-    table = read_table(save(text), ["file", "condition"], ["frame_interval", "pixel_size"])
+    table, header_row = read_table(save(text), ["file", "condition"])
+    assert (header_row, list(table)) == (3, ["file", "condition", "Frame interval"])
     assert table.index.tolist() == [4, 6]
-    assert table.to_numpy().tolist() == [["a.csv", "None", "007", ""], ["b.csv", "", "", ""]]
+    assert table.to_numpy().tolist() == [["a.csv", "None", "007"], ["b.csv", "", ""]]
 
 
 def test_a_workbook_gives_the_same(tmp_path):
     typed = pd.DataFrame({"File": ["a.csv", "b.csv"], "Replicate": [1, None]})
     typed.to_excel(tmp_path / "s.xlsx", index=False, startrow=2)
-    table = read_table(tmp_path / "s.xlsx", ["file", "replicate"])
+    table, _ = read_table(tmp_path / "s.xlsx", ["file", "replicate"])
     assert table.replicate.to_dict() == {4: "1", 5: ""}
 
 

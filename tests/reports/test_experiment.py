@@ -23,7 +23,7 @@ field = [
 def read(tmp_path):
     for name, first in ("a", 1), ("b", 0), ("late", 5):
         rows = [f"0,{first + k},{k * ord(name[0])},{k * k}" for k in range(8)]
-        (tmp_path / f"{name}.csv").write_text("\n".join(["track,frame,x,y", *rows]))
+        (tmp_path / f"{name}.csv").write_text("\n".join(["track,frame,x_um,y_um", *rows]))
 
     def read(text):
         (tmp_path / "run.toml").write_text(text, encoding="utf-8")

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 import cellmotility as cm
-from cellmotility.reports import examples, measures
+from cellmotility.measures.replicates import random_subset, replicate_means
+from cellmotility.readers.errors import ReadError
+from cellmotility.reports import examples
 from cellmotility.reports.samples import check_design, pool, read_samples
 from cellmotility.tracks.datasets import DataUnavailableError
 
@@ -14,8 +16,8 @@ def read(tmp_path):
     """Reads a sheet beside files in which two cells move 1, 2 or 3 µm a frame."""
     for step, name in enumerate("abc", 1):
         rows = [f"{i},{t + i},{step * t},{i}\n" for i in (1, 2) for t in range(13)]
-        (tmp_path / f"{name}.csv").write_text("track,frame,x,y\n" + "".join(rows))
-    (tmp_path / "z.csv").write_text("track,frame,x,y,z\n1,0,0,0,0\n1,1,1,1,1\n")
+        (tmp_path / f"{name}.csv").write_text("track,frame,x [um],y [um]\n" + "".join(rows))
+    (tmp_path / "z.csv").write_text("track,frame,x_um,y_um,z_um\n1,0,0,0,0\n1,1,1,1,1\n")
 
     def read(text, **options):
         (tmp_path / "sheet.csv").write_text(text, encoding="utf-8")
@@ -33,7 +35,7 @@ def test_files_are_thinned_to_a_common_interval(read):
     assert list(table.mean_speed) == [3, 3, 4, 4, 3, 3]
     assert list(table.points) == [5, 5, 7, 7, 13, 13]
     assert list(table.duration) == [4, 4, 6, 6, 12, 12]
-    means = measures.replicate_means(table.assign(**tracks.labels)).mean_speed
+    means = replicate_means(table.assign(**tracks.labels)).mean_speed
     assert means.to_dict() == {("NA", "01"): 3, ("drug", "1"): 3.5}
 
 
@@ -71,9 +73,11 @@ def test_a_misspelt_column_is_not_passed_over(read):
         read("file,condition,replicate,frame_intreval\na.csv,x,1,2\nb.csv,y,1,3", frame_interval=1)
 
 
-def test_a_forgotten_pixel_size_is_not_taken_for_micrometres(read):
-    with pytest.raises(ValueError, match="line 3: Other rows have a pixel_size"):
-        read("file,condition,replicate,pixel_size\na.csv,x,1,0.65\nb.csv,y,1,NA", frame_interval=1)
+def test_a_forgotten_pixel_size_is_not_taken_for_micrometres(read, tmp_path):
+    (tmp_path / "p.csv").write_text("track,frame,x,y\n1,0,0,0\n1,1,1,1\n")
+    with pytest.raises(ReadError, match=r"line 3: .*column called pixel_size") as refusal:
+        read("file,condition,replicate,pixel_size\na.csv,x,1,0.65\np.csv,y,1,NA", frame_interval=1)
+    assert refusal.value.arguments == ("pixel_size",)
 
 
 def test_a_design_that_the_sheet_lacks_is_refused(read):
@@ -88,9 +92,7 @@ def test_a_design_that_the_sheet_lacks_is_refused(read):
 
 def test_a_subset_is_seeded_and_no_larger_than_asked():
     tracks = cm.Tracks.from_array(np.zeros((100, 10, 2)), 1)
-    first, again, other = (
-        list(measures.random_subset(tracks, seed, 255).ids) for seed in (0, 0, 1)
-    )
+    first, again, other = (list(random_subset(tracks, seed, 255).ids) for seed in (0, 0, 1))
     assert first == again != other and len(set(first)) == 25
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from cellmotility.tracks import datasets
 
-CONTENT = "track,frame,x,y\n1,0,0,0\n1,1,3,4\n"
+CONTENT = "track,frame,x_um,y_um\n1,0,0,0\n1,1,3,4\n"
 
 
 @pytest.fixture

@@ -1,16 +1,30 @@
 """Frames, and the interval between them, from time stamps."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cellmotility.tracks.core import MAX_FRAME
 from cellmotility.tracks.units import time_scale
+from cellmotility.tracks.validation import MAX_FRAME, point_keys
 
 JITTER = 0.25
 """How far a step may stray from a whole number of frames."""
+
+WANDER = 0.05
+"""Small slips add up like a random walk: by this many frames per square root of a track's age."""
+
+SINGLE_STEP_RANGE = 1.5
+"""Steps within this factor of a short one are single frames. Longer ones span gaps."""
+
+NOTICEABLE_JITTER = 1e-3
+"""Less than this fraction of a frame is only the rounding of the stamps."""
+
+MAX_TIME = 1e19
+"""No clock counts further, not even one in nanoseconds since 1970."""
+
+DATE_FRAMES = MAX_FRAME / 10
+"""A first stamp that lies this many frames from zero is a date, and frames count from it."""
 
 
 class Stated(NamedTuple):
@@ -20,113 +34,119 @@ class Stated(NamedTuple):
     why: str
 
 
+NO_TIMES = Stated(None, "the file has no times with a unit")
+
+
 def stated_interval(value: float, unit: str) -> Stated:
+    """The interval that a file means by this number and unit."""
     scale = time_scale(unit)
     if not scale or not 0 < value < np.inf:
         return Stated(None, f"the file's times advance by {value:g} {unit or 'with no unit'}")
-    if abs(value * scale * 60 - 1) < 1e-9:
+    if np.isclose(value * scale * 60, 1, rtol=1e-9, atol=0):
         return Stated(None, "the file says exactly 1 s, as uncalibrated images do")
     return Stated(value * scale, "as the file states")
 
 
-def sort_order(track: np.ndarray, when: np.ndarray) -> np.ndarray | slice:
-    """The rows by track, then by `when`."""
-    if when.dtype.kind == "f" or int(when.max()) - int(when.min()) > 2 * MAX_FRAME:
+def sort_order(track: np.ndarray, when: np.ndarray) -> np.ndarray:
+    """The rows by track, and then by `when`. Rows that tie come in no particular order."""
+    if when.dtype.kind == "f" or when.min() < -MAX_FRAME or when.max() > MAX_FRAME:
         when = pd.factorize(when, sort=True)[0]
-    keys = track * (np.ptp(when) + 1)
-    keys += when
-    keys -= when.min()
-    if (keys[1:] >= keys[:-1]).all():
-        return slice(None)
-    bits = len(keys).bit_length()
-    if int(keys.max()).bit_length() + bits > 62:
-        return np.argsort(keys, kind="stable")
-    keys <<= bits  # sorting keys that carry their row is several times as fast as argsort
-    keys |= np.arange(len(keys))
-    keys.sort()
-    keys &= (1 << bits) - 1
-    return keys
+    return np.argsort(point_keys(track, when))
 
 
-def read_clock(
-    track: np.ndarray, times: np.ndarray, unit: str, frames: np.ndarray | None = None
-) -> tuple[np.ndarray, Stated]:
-    """Each point's frame, and the interval. Stamps may jitter, but irregular ones are an error.
-
-    With `frames` known, they only leave the interval unstated, for the user to give.
-    """
-    times = times.astype(float, copy=False)
-    if track.max() > 100:  # most clocks are exact, and then a few tracks tell about the rest
-        few = np.flatnonzero(track < 100)
-        with suppress(ValueError):
-            known = None if frames is None else frames[few]
-            some, interval, _ = _fit(track[few], times[few], unit, known)
-            exact = (times - (times[few[0]] - some[0] * interval)) / interval
-            whole = np.rint(exact) if frames is None else frames
-            exact -= whole
-            if np.ptp(exact) < 1e-6 and 0 <= whole.min() <= whole.max() <= MAX_FRAME:
-                return whole.astype(np.int64, copy=False), _state(interval, unit, 0.0, 1)
+def interval_between(track: np.ndarray, frames: np.ndarray, times: np.ndarray, unit: str) -> Stated:
+    """The interval of points that have both frames and times. Irregular times state none."""
+    order = sort_order(track, frames)
+    track = track[order]
+    steps = np.diff(frames[order]) * (np.diff(track) == 0)
     try:
-        found, interval, jitter = _fit(track, times, unit, frames)
+        interval, jitter = _fit(track, times[order].astype(float), steps)
     except ValueError as error:
-        if frames is None:
-            raise
-        return frames, Stated(None, str(error))
-    return found, _state(interval, unit, jitter, np.ptp(found))
+        return Stated(None, str(error))
+    return _roundest(interval, unit, jitter, np.ptp(frames))
 
 
-def _fit(
-    track: np.ndarray, times: np.ndarray, unit: str, frames: np.ndarray | None
-) -> tuple[np.ndarray, float, float]:
-    """The frames, the interval in the file's unit, and the worst slip of a step, in frames."""
-    if np.abs(times).max() > 1e19:
-        raise ValueError(f"the time {np.abs(times).max():g} is beyond any limit")
-    order = sort_order(track, times if frames is None else frames)
-    times, within = times[order], np.diff(track[order]) == 0
-    elapsed = np.diff(times) * within
+def frames_from_times(track: np.ndarray, times: np.ndarray, unit: str) -> tuple[np.ndarray, Stated]:
+    """Each point's frame, and the interval. Stamps may jitter, but irregular ones are an error."""
+    order = sort_order(track, times)
+    track = track[order]
+    times = times[order].astype(float)
+    elapsed = _elapsed(track, times)
     moving = elapsed[elapsed > 0]
-    if not len(moving):
+    short = np.quantile(moving, 0.25, method="lower")
+    is_single = (moving > short / SINGLE_STEP_RANGE) & (moving < short * SINGLE_STEP_RANGE)
+    steps = np.rint(elapsed / moving[is_single].mean())
+    interval, jitter = _fit(track, times, steps)
+
+    first_rows = _first_rows(track)
+    earliest = times.min() / interval
+    births = np.rint(times[first_rows] / interval - earliest)
+    if abs(earliest) < DATE_FRAMES:
+        births += np.rint(earliest)
+    sorted_frames = births + _ages(steps, first_rows)
+    if sorted_frames.max() > MAX_FRAME:
+        raise ValueError(f"the time stamps span more than the limit of {MAX_FRAME:,} frames")
+    frames = np.empty(len(times), np.int64)
+    frames[order] = sorted_frames
+    return frames, _roundest(interval, unit, jitter, np.ptp(frames))
+
+
+def _elapsed(track: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """The time from each of the sorted points to the next, or 0 where a new track starts."""
+    if np.abs(times).max() > MAX_TIME:
+        raise ValueError(f"the time {np.abs(times).max():g} is beyond any limit")
+    elapsed = np.diff(times) * (np.diff(track) == 0)
+    if not (elapsed > 0).any():
         raise ValueError("time never advances within a track")
-    if frames is not None:
-        steps = np.diff(frames[order]) * within
-    elif not time_scale(unit) and (moving.min() == 1 or "frame" in unit) and not (times % 1).any():
-        steps = elapsed  # the times are frame numbers
-    else:
-        short = np.quantile(moving, 0.25, method="lower")  # short steps are frames, long ones gaps
-        single = moving[(moving > short / 1.5) & (moving < short * 1.5)]
-        steps = np.rint(elapsed / single.mean())
-    interval = moving.sum() / max(steps.sum(), 1)
-    starts = np.flatnonzero(np.r_[True, ~within])
-    counts = np.diff(starts, append=len(times))
-    age = np.r_[0, np.cumsum(steps)]
-    age -= np.repeat(age[starts], counts)
-    slip = np.abs(elapsed / interval - steps)
-    # Small slips may add up like a random walk, but not like a change of interval.
-    drift = np.abs((times - np.repeat(times[starts], counts)) / interval - age)
-    if slip.max() > JITTER or (drift > JITTER + 0.05 * np.sqrt(age)).any():
+    return elapsed
+
+
+def _first_rows(track: np.ndarray) -> np.ndarray:
+    """For each of the sorted points, the row at which its track starts."""
+    counts = np.bincount(track)
+    return np.repeat(counts.cumsum() - counts, counts)
+
+
+def _ages(steps: np.ndarray, first_rows: np.ndarray) -> np.ndarray:
+    """How many frames each point lies after the first of its track."""
+    total = np.concatenate([[0], np.cumsum(steps)])
+    return total - total[first_rows]
+
+
+def _fit(track: np.ndarray, times: np.ndarray, steps: np.ndarray) -> tuple[float, float]:
+    """The interval in the file's unit, and the worst slip of a step, in frames."""
+    elapsed = _elapsed(track, times)
+    interval = elapsed[elapsed > 0].sum() / max(steps.sum(), 1)
+    slips = np.abs(elapsed / interval - steps)
+    worst = slips.argmax()
+    if slips[worst] > JITTER or (slips.sum() > JITTER and _changes(track, times / interval, steps)):
         raise ValueError(
             f"the time stamps are irregular: frames are about {interval:.4g} apart, but "
-            f"{times[slip.argmax()]:.10g} is followed by {times[slip.argmax() + 1]:.10g}"
+            f"{times[worst]:.10g} is followed by {times[worst + 1]:.10g}"
         )
-    if frames is None:
-        first = times.min() / interval
-        born = np.rint((times[starts] - times.min()) / interval)
-        born += np.rint(first) if abs(first) < MAX_FRAME / 10 else 0  # a date is no frame
-        if born.max() + age.max() > MAX_FRAME:
-            raise ValueError(f"the time stamps span more than the limit of {MAX_FRAME:,} frames")
-        frames = np.empty(len(times), np.int64)
-        frames[order] = np.repeat(born, counts) + age
-    return frames, interval, slip.max()
+    return interval, slips[worst]
 
 
-def _state(interval: float, unit: str, jitter: float, span: int) -> Stated:
+def _changes(track: np.ndarray, times_in_frames: np.ndarray, steps: np.ndarray) -> bool:
+    """Whether small slips add up too fast to be jitter, as when the interval was changed."""
+    first_rows = _first_rows(track)
+    ages = _ages(steps, first_rows)
+    total_slip = np.abs(times_in_frames - times_in_frames[first_rows] - ages)
+    return bool((total_slip > JITTER + WANDER * np.sqrt(ages)).any())
+
+
+def _roundest(interval: float, unit: str, jitter: float, span: int) -> Stated:
     """The roundest number of seconds that the jitter allows, so that round lags fit."""
-    if not (scale := time_scale(unit)):
+    scale = time_scale(unit)
+    if not scale:
         return stated_interval(interval, unit)
     seconds = interval * scale * 60
-    doubt = np.clip(2 * jitter / max(span, 1), 1e-12, 0.01) * seconds
-    rounded = (float(f"{seconds:.{digits}g}") for digits in range(1, 18))
-    stated = stated_interval(next(s for s in rounded if abs(s - seconds) <= doubt), "s")
-    if stated.minutes and jitter > 1e-3:
+    # The stamps at both ends of the span may be off. We round by at most 1%.
+    relative_error = np.clip(2 * jitter / max(span, 1), 1e-12, 0.01)
+    digits = 1
+    while abs(float(f"{seconds:.{digits}g}") - seconds) > relative_error * seconds:
+        digits += 1
+    stated = stated_interval(float(f"{seconds:.{digits}g}"), "s")
+    if stated.minutes and jitter > NOTICEABLE_JITTER:
         return Stated(stated.minutes, f"from time stamps that jitter by up to {jitter:.1%}")
     return stated

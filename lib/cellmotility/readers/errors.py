@@ -38,8 +38,9 @@ def arguments_of(error: BaseException) -> tuple[str, ...]:
 @contextmanager
 def located(place: str, *others: type[Exception]) -> Iterator[None]:
     """Put a file's name or a line before the message of a ValueError, or of the `others`."""
+    caught: tuple[type[Exception], ...] = (ValueError, *others)
     try:
         yield
-    except (ValueError, *others) as error:
+    except caught as error:
         kind = type(error) if isinstance(error, ReadError) else ReadError
         raise kind(f"{place}: {error}", *arguments_of(error)) from None

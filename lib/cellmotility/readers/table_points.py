@@ -1,4 +1,4 @@
-"""The points of a table in any of the `FORMATS`."""
+"""The points of a table in any of the `TABLE_FORMATS`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,267 +6,245 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cellmotility.readers import formats, layout, tables
-from cellmotility.readers.clock import Stated, read_clock, sort_order
-from cellmotility.readers.formats import OWN, PLAIN, Columns, Format
-from cellmotility.readers.points import Points, code_of_each, natural_order
-from cellmotility.readers.tables import Header, key
-from cellmotility.tracks.core import AXES, MAX_FRAME
+from cellmotility.readers import clock, identifiers
+from cellmotility.readers.clock import Stated
+from cellmotility.readers.columns import AXES, CLOCKS, ROLES, Cells, candidates, named
+from cellmotility.readers.errors import ReadError
+from cellmotility.readers.formats import generic, own_csv
+from cellmotility.readers.layout import Layout, find_layout
+from cellmotility.readers.movie_evidence import Observations
+from cellmotility.readers.movies import Movies, find_movies
+from cellmotility.readers.points import Options, Points, is_constant
+from cellmotility.readers.rows import Rows, tracked_rows
+from cellmotility.readers.tables import SHOWN_LETTERS, Header
 from cellmotility.tracks.csv_text import unescape
 from cellmotility.tracks.units import length_scale, time_scale
+from cellmotility.tracks.validation import MAX_FRAME
 
-Cells = dict[str, pd.Series]
-"""The column of each role."""
+USUAL_LABELS = (
+    *("condition", "treatment", "genotype", "mouse", "replicate", "experiment", "well", "movie"),
+    *("file", "filename", "source", "Original Image Name", "Original Component Name", "CID"),
+)
+"""Columns that are kept as labels unasked. CID is MTrackJ's cluster."""
 
-_SUMMARIES = ["total", "sum", "mean", "average"]
-_NO_TRACK = [*tables.MISSING, "-", "-1", *_SUMMARIES]
+MEASUREMENT_ROWS = 20_000
+MEASUREMENT_SHARE = 0.75
+"""A column in which this share of the first rows all differ is a measurement, not a group."""
 
 
-def table_points(path: Path, sheet: str | None, columns: Columns, labels: Sequence[str]) -> Points:
-    header, form, found = layout.find_table(path, sheet, columns)
-    skip, units = layout.find_units(header, found)
-    named = layout.label_columns(header, form, found, labels)
-    typed = ["unit", "track"] if form is OWN else ["unit"]
-    text = [*named.values(), *(found[role] for role in typed if role in found)]
-    table = header.read({*found.values(), *text}, text, skip)
-    if table[found["track"]].dtype.kind == "f":
-        ids = table[found["track"]].to_numpy()
-        if ((ids > np.floor(ids)) | (ids >= 2**53)).any():  # as floats, 1.1 and 1.10 would be one
-            table = header.read(table.columns, [*text, found["track"]], skip)
-    where = f", sheet {header.sheet!r}" if header.sheet else ""
-    used = ", ".join(
-        header.cells[found[role]] for role in (*formats.ROLES, "order") if role in found
-    )
-    notes = [f"format: {form.name} table{where}, columns {used}"]
+def table_points(path: Path, options: Options) -> Points:
+    """Read the table in a text file or a workbook."""
+    layout = find_layout(path, options.sheet, options.columns)
+    header = layout.header
+    form = layout.format
+    found = layout.found
+    more_rows, units = layout.units()
+    labels = _label_columns(layout, options.labels)
+    table = _read(layout, list(labels.values()), more_rows)
+    layout.check_choices(table)
 
-    rows = len(table)
-    table, values, track, ids = _keep_points(header, form, table, found, notes)
-    cells = {role: table[position] for role, position in found.items()}
-    axes = [axis for axis in AXES if axis in values]
-    kept = {name: _label(table[position]) for name, position in named.items()}
-    clock = next(role for role in layout.CLOCKS if role in values)
-    track, ids, movie_labels = _tell_apart(track, ids, values[clock], kept, labels, notes)
-    if "cellmotility_movie" in kept:
-        movie_labels = ["cellmotility_movie"]
-    if len(ids) == len(track) and (form not in (OWN, PLAIN) or len(track) < rows):
-        raise ValueError(
-            f"The file holds no tracks: no value of {header.cells[found['track']]!r} is in two "
-            f"rows. {form.advice}"
-        )
-    frames, interval = _frames(header, cells, values, track, units.get("time", ""), notes)
-    shared_unit = "" if all(map(units.get, axes)) else _unit_column(header, cells)
+    notes = [_format_note(layout)]
+    rows = tracked_rows(layout, table, notes)
+    cells = {role: rows.table[position] for role, position in found.items()}
+    groups = _group_columns(layout, rows.table, labels)
+    axes = [axis for axis in AXES if axis in rows.numbers]
+    coordinates = [rows.numbers[axis] for axis in axes]
+    when = next(rows.numbers[role] for role in CLOCKS if role in rows.numbers)
+    given = _column_name(header, found["movie"]) if "movie" in found else None
+    observed = Observations(rows.track, when, coordinates)
+    movies = find_movies(observed, rows.ids, groups, given, options, notes)
+    _check_tracked(layout, movies, nothing_left_out=len(rows.table) == len(table))
+
+    frames, interval = _frames(layout, rows, movies.track, units.get("time", ""), options, notes)
+    shared_unit = "" if all(units[axis] for axis in axes) else _unit_column(header, cells)
     points = Points(
-        track,
-        ids,
-        frames,
-        [values[axis] for axis in axes],
-        [units[axis] or shared_unit for axis in axes],
-        interval,
-        notes,
-        labels=kept | _parents(cells, track, ids),
         format=form.name,
-        movie_labels=tuple(movie_labels),
-        branches=form.name == "TrackMate spots",
+        track=movies.track,
+        ids=movies.ids,
+        frames=frames,
+        axes=coordinates,
+        units=[units[axis] or shared_unit for axis in axes],
+        interval=interval,
+        notes=notes,
+        labels=_steady_labels(groups, [*labels, *movies.columns], movies, notes),
+        movies=movies.names,
     )
-    bare_axes = all(key(header.cells[found[axis]]) == axis for axis in axes)
-    if form is PLAIN and bare_axes and not any(points.units):
-        points.units = ["µm"] * len(axes)
-        points.units_from = formats.BY_CONVENTION
-    if form is OWN:
-        if header.numbers(cells["version"]).max() > 1:
-            raise ValueError("The file is from a newer cellmotility: upgrade to read it.")
-        points.simulated = "simulated" in cells
+    if form.finish:
+        form.finish(header, cells, points)
     return points
+
+
+def _format_note(layout: Layout) -> str:
+    header = layout.header
+    found = layout.found
+    where = f", sheet {header.sheet.name!r}" if header.sheet.name else ""
+    used = [header.cells[found[role]] for role in (*ROLES, "order") if role in found]
+    return f"format: {layout.format.name} table{where}, columns {', '.join(used)}"
+
+
+def _column_name(header: Header, position: int) -> str:
+    """A name that finds this column and no other."""
+    name = header.cells[position]
+    if name and header.cells.index(name) == position:
+        return unescape(name)
+    return f"column {position + 1}"
+
+
+def _label_columns(layout: Layout, asked: Sequence[str]) -> dict[str, int]:
+    """The position of each column that is kept as a label, by the label's name."""
+    header = layout.header
+    found = layout.found
+    if layout.format is own_csv.FORMAT:
+        usual = [position for position, cell in enumerate(header.cells) if cell]
+    else:
+        usual = candidates(header.cells, USUAL_LABELS)
+    names = {each: _column_name(header, each) for each in usual if each not in found.values()}
+    for label in asked:
+        positions = named(header.cells, label)
+        if not positions:
+            raise ReadError(
+                f"Row {header.row} has no column {label!r} to keep as a label.", "labels"
+            )
+        names[positions[0]] = label
+    if "movie" in found:
+        names[found["movie"]] = _column_name(header, found["movie"])
+    return {name: position for position, name in names.items()}
+
+
+def _read(layout: Layout, labels: list[int], more_rows: int) -> pd.DataFrame:
+    """The whole table. Labels are read as text, and so are IDs that numbers would merge."""
+    header = layout.header
+    found = layout.found
+    text = set(labels)
+    text -= {found[role] for role in (*AXES, *CLOCKS) if role in found}
+    if layout.format is own_csv.FORMAT:
+        text.add(found["track"])
+    table = header.read(text, more_rows)
+    if identifiers.needs_text(table[found["track"]]):
+        table = header.read({*text, found["track"]}, more_rows)
+    return table
+
+
+def _group_columns(
+    layout: Layout, table: pd.DataFrame, labels: dict[str, int]
+) -> dict[str, pd.Categorical]:
+    """The labels, and every other column with no role whose values could name movies."""
+    is_own = layout.format is own_csv.FORMAT
+    groups = {name: identifiers.label(table[each], is_own) for name, each in labels.items()}
+    used = {position for choices in layout.choices.values() for position in choices}
+    for position in sorted(set(table) - used - set(labels.values())):
+        first_rows = table[position].iloc[:MEASUREMENT_ROWS]
+        if first_rows.nunique() <= MEASUREMENT_SHARE * len(first_rows):
+            values = identifiers.label(table[position])
+            if values.codes.min() < values.codes.max():
+                groups[_column_name(layout.header, position)] = values
+    return groups
+
+
+def _steady_labels(
+    groups: dict[str, pd.Categorical], names: list[str], movies: Movies, notes: list[str]
+) -> dict[str, pd.Categorical]:
+    labels = {}
+    for name in dict.fromkeys(names):
+        if is_constant(groups[name], movies.track, len(movies.ids)):
+            labels[name] = groups[name]
+        else:
+            notes.append(f"{name} changes within tracks, so it is not kept as a label")
+    return labels
+
+
+def _check_tracked(layout: Layout, movies: Movies, nothing_left_out: bool) -> None:
+    """Refuse a table of spots that were never linked, in which each has an ID of its own."""
+    says_tracks = layout.format in (own_csv.FORMAT, generic.PLAIN) and nothing_left_out
+    if len(movies.ids) == len(movies.track) and not says_tracks:
+        cells = layout.header.cells
+        raise ReadError(
+            f"The file holds no tracks: no value of {cells[layout.found['track']]!r} is in two "
+            f"rows. {layout.format.advise(cells)}",
+            "columns",
+        )
 
 
 def _unit_column(header: Header, cells: Cells) -> str:
     if "unit" not in cells:
         return ""
-    units = [str(unit) for unit in cells["unit"].unique() if pd.notna(unit)]
+    units = [str(unit) for unit in cells["unit"].dropna().unique()]
     if len({length_scale(unit) for unit in units}) > 1:
         row = cells["unit"].eq(units[-1]).idxmax()
-        raise header.error(cells["unit"], row, f"is a second unit, after {units[0][:40]!r}")
+        problem = f"is a second unit, after {units[0][:SHOWN_LETTERS]!r}"
+        raise header.error(cells["unit"], row, problem)
     return units[0] if units else ""
 
 
-def _label(cells: pd.Series) -> pd.Categorical:
-    codes, values = pd.factorize(cells)
-    tidy = [unescape(value.strip()) or None for value in values]
-    return pd.Categorical([*tidy, None])[codes]
-
-
-def _track_ids(cells: pd.Series, own: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's place among the sorted IDs, or -1 for none. 7, 7.0 and " 7" are one ID."""
-    if cells.dtype.kind == "i" and len(cells):
-        numbers = cells.to_numpy()
-        low, high = int(numbers.min()), int(numbers.max())
-        if low >= 0 and high - low < 10 * len(cells):  # then counting beats hashing
-            codes = numbers - low if low else numbers
-            present = np.zeros(high - low + 1, bool)
-            present[codes] = True
-            ids = np.flatnonzero(present) + low
-            return codes if present.all() else (present.cumsum() - 1)[codes], ids
-    codes, values = pd.factorize(cells)
-    text = pd.Series([unescape(str(value).strip()) for value in values], dtype=object)
-    text = text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
-    tracked = text[text != ""] if own else text[~text.str.lower().isin(_NO_TRACK)]
-    if tracked.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
-        ids, ranks = np.unique(tracked.to_numpy().astype(np.int64), return_inverse=True)
-    else:
-        names = tracked.unique()  # `to_csv` wrote them in their order
-        ids = np.array(names if own else sorted(sorted(names), key=natural_order), object)
-        ranks = pd.Index(ids).get_indexer(tracked)
-    places = np.full(len(values) + 1, -1)
-    places[tracked.index] = ranks
-    return places[codes], ids
-
-
-def _summary_rows(track: np.ndarray, ids: np.ndarray, versions: pd.Series) -> np.ndarray:
-    """Rows such as Total that a spreadsheet added to our own CSV, where any text may be an ID.
-
-    Each is alone under its ID, and either is named as a summary or has summed the version too.
-    """
-    alone = np.bincount(track + 1)[track + 1] == 1
-    named = np.r_[pd.Index(ids).astype(str).str.lower().isin(_SUMMARIES), False][track]
-    return alone & (named | (versions > versions.min()).to_numpy())
-
-
-def _keep_points(
-    header: Header, form: Format, table: pd.DataFrame, found: dict[str, int], notes: list[str]
-) -> tuple[pd.DataFrame, dict[str, np.ndarray], np.ndarray, np.ndarray]:
-    """The rows that are tracked points, their numbers, and their tracks. The rest are counted."""
-    numeric = [role for role in (*AXES, *layout.CLOCKS) if role in found]
-    if "frame" in found:  # then times only give the interval, and `_frames` sees to that
-        numeric = [role for role in numeric if role != "time"]
-    if "z" in found and table[found["z"]].isna().all():
-        numeric.remove("z")
-    values = {role: header.numbers(table[found[role]]).to_numpy() for role in numeric}
-    if "order" in values and "time" in values and table[found["time"]].dropna().eq(0).all():
-        del values["time"]  # MTrackJ's times, in a movie with no frame interval
-    track, ids = _track_ids(table[found["track"]], form is OWN)
-    keep = track >= 0
-    if form is OWN:
-        keep &= ~_summary_rows(track, ids, header.numbers(table[found["version"]]))
-    tracked = keep.copy()
-    for numbers in values.values():
-        keep &= np.isfinite(numbers)
-    if not keep.all():
-        odd = table[~keep]
-        finite = pd.DataFrame(
-            {role: np.isfinite(v[~keep]) for role, v in values.items()}, odd.index
-        )
-        x, y = odd[found["x"]], odd[found["y"]]
-        if (again := x == header.cells[found["x"]]).any():
-            raise header.error(x, again.idxmax(), "starts a second table: save each on its own")
-        remark = pd.Series(np.isnan([v[~keep] for v in values.values()]).all(axis=0), odd.index)
-        untracked = ~remark & ~tracked[~keep]
-        unplaced = ~remark & ~untracked & x.isna() & y.isna()
-        unplaced &= "frame" in values or "time" in values  # or else its gap would close
-        if (wrong := ~(remark | untracked | unplaced)).any():
-            row = wrong.idxmax()
-            raise header.error(odd[found[finite.loc[row].idxmin()]], row, "is not a finite number")
-        for rows, kind in [
-            (untracked, "untracked spots"),
-            (unplaced, "rows with no position"),
-            (remark & odd[[found[role] for role in values]].notna().any(axis=1), "rows of text"),
-        ]:
-            if rows.any():
-                notes.append(f"left out {rows.sum():,} {kind}, the first in row {rows.idxmax()}")
-        table, values = table[keep], {role: numbers[keep] for role, numbers in values.items()}
-        track, ids = _track_ids(table[found["track"]], form is OWN)
-    if not len(table):
-        raise ValueError(
-            f"The file holds no tracks: no row has a track and a position. {form.advice}"
-        )
-    return table, values, track, ids
-
-
-def _twins(track: np.ndarray, when: np.ndarray) -> int:
-    return pd.DataFrame({"track": track, "when": when}).duplicated().sum()
-
-
-def _tell_apart(
-    track: np.ndarray,
-    ids: np.ndarray,
-    when: np.ndarray,
-    labels: dict[str, pd.Categorical],
-    asked: Sequence[str],
-    notes: list[str],
-) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """Split IDs that start again with each mouse or movie. Other labels that vary are dropped."""
-    used = []
-    for name, values in list(labels.items()):
-        if ((code_of_each(values, track, len(ids))[track] == values.codes) | values.isna()).all():
-            continue
-        pair = values.codes.astype(np.int64) * len(ids) + track
-        doubtful = values.isna().any() or key(name) in ("file", "filename", "source")  # per frame?
-        if doubtful and name not in asked and _twins(pair, when) >= _twins(track, when):
-            notes.append(f"{name} changes within tracks, so it is not kept as a label")
-            del labels[name]
-            continue
-        if values.isna().any():
-            raise ValueError(f"Track IDs recur under each {name!r}, but some rows have none.")
-        track, pairs = pd.factorize(pair, sort=True)
-        names = [f"{values.categories[pair // len(ids)]}:{ids[pair % len(ids)]}" for pair in pairs]
-        ids = np.array(names, object)
-        notes.append(f"track IDs recur under each {name}, so they now start with it")
-        used.append(name)
-    return track, ids, used
-
-
 def _frames(
-    header: Header,
-    cells: Cells,
-    values: dict[str, np.ndarray],
-    track: np.ndarray,
-    unit: str,
-    notes: list[str],
+    layout: Layout, rows: Rows, track: np.ndarray, unit: str, options: Options, notes: list[str]
 ) -> tuple[np.ndarray, Stated]:
     """Each row's frame: from its number, else its time stamp, else its place in its track."""
-    if "time" in values:
+    header = layout.header
+    found = layout.found
+    if "frame" in rows.numbers:
+        frames = _whole_frames(header, rows.table[found["frame"]], rows.numbers["frame"])
+        if "time" not in found:
+            return frames, clock.NO_TIMES
+        return frames, _interval(header, rows.table[found["time"]], unit, track, frames)
+    if "time" in rows.numbers:
+        times = rows.numbers["time"]
+        if _are_frames(track, times, unit, options):
+            return _whole_frames(header, rows.table[found["time"]], times), clock.NO_TIMES
         try:
-            return read_clock(track, values["time"], unit)
+            return clock.frames_from_times(track, times, unit)
         except ValueError as error:
             raise ValueError(
-                f"In column {header.cells[cells['time'].name]!r}, {error}. Every analysis needs "
+                f"In column {header.cells[found['time']]!r}, {error}. Every analysis needs "
                 "evenly spaced frames: keep a stretch that has them."
             ) from None
-    if "frame" not in values:
-        order, frames = sort_order(track, values["order"]), np.empty(len(track), np.int64)
-        frames[order] = np.arange(len(track)) - np.searchsorted(track[order], track[order])
-        notes.append("with no times in the file, each track's points are frames 0, 1, 2 and so on")
-        return frames, Stated(None, "the file has no times")
-    frames = values["frame"]
-    if frames.dtype.kind == "f" or max(frames.max(), -int(frames.min())) > MAX_FRAME:
-        for bad, problem in [
-            (np.abs(frames * 1.0) > MAX_FRAME, f"is beyond the limit of {MAX_FRAME:,} frames"),
-            (frames != np.rint(frames), "is not a whole number, as a frame must be"),
-        ]:
-            if bad.any():
-                raise header.error(cells["frame"], cells["frame"].index[bad.argmax()], problem)
-        frames = frames.astype(np.int64)
-    if "time" in cells and (endless := cells["time"].eq(np.inf) | cells["time"].eq(-np.inf)).any():
-        raise header.error(cells["time"], endless.idxmax(), "is not a finite number")
-    if "interval" in cells:
-        return frames, Stated(float(header.numbers(cells["interval"]).min()), "as the file states")
-    if "time" not in cells or not time_scale(unit):
-        return frames, Stated(None, "the file has no times with a unit")
-    times = header.numbers(cells["time"])
-    if (bad := ~np.isfinite(times)).any():  # which matters only if the user gives no interval
-        return frames, Stated(None, str(header.error(cells["time"], bad.idxmax(), "is no time")))
-    return read_clock(track, times.to_numpy(), unit, frames)
+    notes.append("with no times in the file, each track's points are frames 0, 1, 2 and so on")
+    places = pd.Series(rows.numbers["order"]).groupby(track).rank(method="first")
+    return places.to_numpy(np.int64) - 1, Stated(None, "the file has no times")
 
 
-def _parents(cells: Cells, track: np.ndarray, ids: np.ndarray) -> dict[str, pd.Categorical]:
-    """The label `parent`, from a column of parent tracks or of parent points."""
-    if "parent" in cells:
-        codes, names = _track_ids(cells["parent"])
-        parent = np.r_[pd.Index(ids).get_indexer(names), -1][codes]
-    elif "node" in cells and "parent_node" in cells:
-        owners = pd.Series(track, cells["node"].to_numpy()).groupby(level=0).first()
-        parent = cells["parent_node"].map(owners).fillna(-1).to_numpy(int)
-    else:
-        return {}
-    return {
-        "parent": pd.Categorical.from_codes(np.where(parent == track, -1, parent), ids.astype(str))
+def _are_frames(track: np.ndarray, times: np.ndarray, unit: str, options: Options) -> bool:
+    """Whether a column such as `t`, with no unit of time, may hold frame numbers.
+
+    Whole numbers that advance by 5 could be every fifth frame, which the user has to settle.
+    They are stamps if the user calls them a time, or gives an interval of 5 in some unit.
+    """
+    if time_scale(unit) or (times % 1).any() or np.abs(times).max() > MAX_FRAME:
+        return False
+    frames = times.astype(np.int64)
+    order = clock.sort_order(track, frames)
+    steps = np.diff(frames[order])[np.diff(track[order]) == 0]
+    shared_step = np.gcd.reduce(steps)
+    if "frame" in unit or (steps == 1).any() or options.frame_step:
+        return True
+    if shared_step <= 1 or options.columns.get("time") is not None:
+        return False
+    in_minutes = [shared_step * (time_scale(each) or 0) for each in ("ms", "s", "min", "h")]
+    return not np.isclose(in_minutes, options.frame_interval or 0).any()
+
+
+def _whole_frames(header: Header, cells: pd.Series, frames: np.ndarray) -> np.ndarray:
+    problems = {
+        f"is beyond the limit of {MAX_FRAME:,} frames": (frames > MAX_FRAME)
+        | (frames < -MAX_FRAME),
+        "is not a whole number, as a frame must be": frames != np.round(frames),
     }
+    for problem, rows in problems.items():
+        if rows.any():
+            raise header.error(cells, cells.index[rows.argmax()], problem)
+    return frames.astype(np.int64, copy=False)
+
+
+def _interval(
+    header: Header, cells: pd.Series, unit: str, track: np.ndarray, frames: np.ndarray
+) -> Stated:
+    """The interval from the times beside the frames. Bad times matter only if it is not given."""
+    endless = cells.isin([np.inf, -np.inf])
+    if endless.any():
+        raise header.error(cells, endless.idxmax(), "is not a finite number")
+    if not time_scale(unit):
+        return clock.NO_TIMES
+    times = header.numbers(cells)
+    if times.isna().any():
+        return Stated(None, str(header.error(cells, times.isna().idxmax(), "is no time")))
+    return clock.interval_between(track, frames, times.to_numpy(), unit)

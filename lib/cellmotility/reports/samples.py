@@ -1,109 +1,187 @@
 """The sample sheet: which file belongs to which condition and replicate."""
 
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cellmotility.measures.quality import check_quality
-from cellmotility.readers.errors import ReadError, arguments_of
-from cellmotility.readers.formats import BY_CONVENTION, Columns
-from cellmotility.readers.reading import read_tracks
-from cellmotility.readers.tables import File, headers, is_number, key, read_table
+from cellmotility.measures.resampling import common_interval, thin
+from cellmotility.readers.cells import tidy
+from cellmotility.readers.columns import Columns
+from cellmotility.readers.copies import same_movies
+from cellmotility.readers.errors import ReadError, located
+from cellmotility.readers.folders import movies_in, named_path
+from cellmotility.readers.reading import PixelSize, checked_options, read_tracks
+from cellmotility.readers.tables import read_table
+from cellmotility.reports.sheet_columns import OPTIONS, REQUIRED, options_in, unknown_columns
 from cellmotility.tracks.core import Tracks
-from cellmotility.tracks.units import Time, minutes
-
-REQUIRED = ("file", "condition", "replicate")
-INTERVALS = {"frame_interval": "", "frame_interval (s)": "s", "frame_interval (min)": "min"}
-PIXELS = ("pixel_size", "pixel_size (µm)", "pixel_size (um)")
-MOST_THINNING = 4
-"""A common interval is at most this many times the longest."""
+from cellmotility.tracks.csv_text import File
+from cellmotility.tracks.units import Time
 
 
 @dataclass(frozen=True)
 class Sample:
+    """One row of a sample sheet, and its tracks. `sheet` is that of a workbook, if it names one."""
+
     file: str
     condition: str
     replicate: str
     tracks: Tracks
+    sheet: str = ""
+
+    @property
+    def name(self) -> str:
+        """The file, and its sheet if the row names one."""
+        return f"{self.file} [{self.sheet}]" if self.sheet else self.file
+
+
+def read_sample_sheet(
+    path: File,
+    frame_interval: Time | None = None,
+    pixel_size: PixelSize | None = None,
+    columns: Columns | None = None,
+    frame_step: int | None = None,
+) -> Tracks:
+    r"""Read all the files of a sample sheet as one set of labelled tracks.
+
+    Files with different frame intervals are thinned to a common one.
+
+    Parameters
+    ----------
+    path : str or path
+        A table with the columns file, condition and replicate, and perhaps frame_interval,
+        pixel_size, frame_step and sheet. Its paths start at its own folder.
+    frame_interval, pixel_size, frame_step : optional
+        As for `read_tracks`, in minutes and µm, for the rows that give none.
+    columns : mapping, optional
+        As for `read_tracks`, for every file.
+
+    Returns
+    -------
+    Tracks
+        The tracks with the labels file, condition and replicate. IDs start with the file's name.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     Tracks.from_array([[[0, 0], [3, 4]]], 2).to_csv(f"{folder}/a.csv")
+    ...     sheet = Path(folder) / "sheet.csv"
+    ...     _ = sheet.write_text("file,condition,replicate\na.csv,control,mouse 1\n")
+    ...     tracks = read_sample_sheet(sheet)
+    >>> tracks.ids.tolist(), tracks.labels["replicate"].tolist()
+    (['a.csv:0'], ['mouse 1'])
+    """
+    defaults = {
+        "frame_interval": frame_interval,
+        "pixel_size": pixel_size,
+        "frame_step": frame_step,
+    }
+    samples = _read_rows(Path(path).expanduser(), defaults | {"columns": columns})
+    tracks = pool(samples)
+    ids = [f"{sample.name}:{id}" for sample in samples for id in sample.tracks.ids]
+    labels = {name: values for name, values in tracks.labels.items() if name != "track"}
+    notes = dict.fromkeys(note for sample in samples for note in sample.tracks.notes)
+    return replace(
+        tracks,
+        ids=np.array(ids, object),
+        labels=labels,
+        name=Path(path).name,
+        notes=(*notes, *tracks.notes),
+    )
 
 
 def read_samples(
     sheet: File,
     frame_interval: Time | None = None,
-    pixel_size: float | str | None = None,
+    pixel_size: PixelSize | None = None,
     columns: Columns | None = None,
     frame_step: int | None = None,
 ) -> list[Sample]:
-    """Every row's tracks. Paths start at the sheet's folder; the options fill its empty cells."""
-    sheet = Path(sheet)
-    table = read_table(sheet, REQUIRED, [*INTERVALS, *PIXELS])
-    _check_header(sheet)
-    for name in REQUIRED[1:]:
-        table[name] = [" ".join(cell.split()) for cell in table[name]]
-    for name in (*INTERVALS, *PIXELS):
-        table[name] = table[name].replace("NA", "")  # as R writes an empty cell
-    seen: dict[object, tuple[int, str]] = {}
-    plans = {}
+    """Every row's tracks, for a comparison. The arguments are those of `read_sample_sheet`."""
+    defaults = {
+        "frame_interval": frame_interval,
+        "pixel_size": pixel_size,
+        "frame_step": frame_step,
+    }
+    samples = _read_rows(Path(sheet).expanduser(), defaults | {"columns": columns})
+    if len({sample.condition for sample in samples}) < 2:
+        raise ValueError(f"{Path(sheet).name}: A comparison needs two conditions or more.")
+    return samples
+
+
+def _read_rows(sheet: Path, defaults: dict[str, Any]) -> list[Sample]:
+    table, header_line = read_table(sheet, REQUIRED)
+    with _at(sheet, header_line):
+        unknown = unknown_columns(table)
+        if table.empty:
+            raise ValueError("No row under the header names a file.")
+    for column in ("condition", "replicate"):
+        table[column] = table[column].map(tidy)
+    notes = [f"the sample sheet's column {name!r} is not used" for name in unknown]
+
+    # Every row is checked before any file is read, since reading takes time.
+    paths = {}
+    options = {}
+    spellings: dict[tuple[str, str], tuple[int, str]] = {}
+    for line, row in table.iterrows():
+        with _at(sheet, line):
+            _check_names(row, line, spellings)
+            paths[line] = named_path(sheet, row["file"])
+            options[line] = defaults | options_in(row)
+            checked_options(**options[line])
+
     samples: list[Sample] = []
-    try:
-        for line, row in table.iterrows():
-            if empty := [name for name in REQUIRED if not row[name]]:
-                raise ValueError(f"The column {empty[0]} is empty.")
-            path = sheet.parent / Path(row.file.replace("\\", "/")).expanduser()
-            if not path.exists():
-                raise ValueError(f"There is no file {path}. Paths start at the sheet's folder.")
-            for name in REQUIRED[1:]:
-                plain = "".join(row[name].casefold().split())
-                first, spelling = seen.setdefault((name, plain), (line, row[name]))
-                if spelling != row[name]:
-                    raise ValueError(f"The {name} {row[name]!r} is {spelling!r} on line {first}.")
-            given = [
-                minutes(_number(row[name]) + unit * is_number(row[name]))
-                for name, unit in INTERVALS.items()
-                if row[name]
-            ]
-            pixel = next((_number(row[name]) for name in PIXELS if row[name]), pixel_size)
-            plans[line] = path, given[0] if given else frame_interval, pixel
-        for line, plan in plans.items():  # only now, since reading takes time
-            tracks = read_tracks(*plan, columns=columns, frame_step=frame_step).without_flat_z()
-            assumed = not plan[2] and any(BY_CONVENTION in note for note in tracks.notes)
-            if assumed and any(pixel for _, _, pixel in plans.values()):
-                raise ValueError("Other rows have a pixel_size. Give this one too: 1 if it is µm.")
-            first, _ = seen.setdefault(replace(tracks, frame_interval=1).checksum, (line, ""))
-            if first != line:
-                raise ValueError(f"These are the tracks of line {first}: they would count twice.")
+    for line, row in table.iterrows():
+        with _at(sheet, line):
+            tracks = read_tracks(paths[line], **options[line]).without_flat_z()
             if samples and tracks.dims != samples[0].tracks.dims:
                 raise ValueError("2D and 3D tracks are mixed, and their speeds do not compare.")
             if not tracks.spans.any():
                 raise ValueError("No track has two points.")
-            row = table.loc[line]
-            samples.append(Sample(row.file, row.condition, row.replicate, tracks))
-    except (ValueError, OSError) as error:
-        raise ReadError(f"{sheet.name}, line {line}: {error}", *arguments_of(error)) from None
-    if table.condition.nunique() < 2:
-        raise ValueError(f"{sheet.name}: A comparison needs two conditions or more.")
+        tracks = replace(tracks, notes=(*tracks.notes, *notes))
+        sheet_name = options[line].get("sheet", "")
+        samples.append(Sample(row["file"], row["condition"], row["replicate"], tracks, sheet_name))
+
+    for earlier, later in same_movies([sample.tracks for sample in samples]):
+        with _at(sheet, table.index[later]):
+            first_line = table.index[earlier]
+            raise ValueError(f"These are the tracks of line {first_line}: they would count twice.")
     return samples
 
 
-def _number(cell: str) -> str:
-    """One comma is a decimal comma, unless it may part thousands. Two part x, y and z."""
-    return re.sub(r"^(?![1-9]\d*,\d{3}\b)(\d+),(\d+\s*[a-z]*)$", r"\1.\2", cell)
+@contextmanager
+def _at(sheet: Path, line: int) -> Iterator[None]:
+    """Name the line in any error, and the sheet's columns for the arguments that it asks for."""
+    with located(f"{sheet.name}, line {line}", OSError):
+        try:
+            yield
+        except ReadError as error:
+            asked = [name for name in error.arguments if name in OPTIONS]
+            if not asked:
+                raise
+            hint = f"In a sample sheet, give it in a column called {' or '.join(asked)}."
+            raise ReadError(f"{error} {hint}", *error.arguments) from None
 
 
-def _check_header(sheet: Path) -> None:
-    """Other columns are passed over, so a misspelt unit column would leave the wrong units."""
-    header = next(h for h in headers(sheet) if {*map(key, h.cells)} >= {*REQUIRED})
-    known = [key(name) for name in (*INTERVALS, *PIXELS)]
-    for cell in header.cells:
-        if key(cell) not in known and get_close_matches(key(cell), known, cutoff=0.7):
-            raise ValueError(
-                f"{sheet.name}, line {header.row}: Call the column {cell!r} frame_interval or "
-                "pixel_size, or something unlike either."
-            )
+def _check_names(
+    row: pd.Series, line: int, spellings: dict[tuple[str, str], tuple[int, str]]
+) -> None:
+    """Refuse an empty name, or a second spelling of one. `spellings` remembers the first."""
+    for column in REQUIRED:
+        if not row[column]:
+            raise ValueError(f"The column {column} is empty.")
+    for column in ("condition", "replicate"):
+        name = row[column]
+        plain = name.casefold().replace(" ", "")
+        first_line, spelling = spellings.setdefault((column, plain), (line, name))
+        if spelling != name:
+            raise ValueError(f"The {column} {name!r} is {spelling!r} on line {first_line}.")
 
 
 def check_design(samples: list[Sample], control: str | None, paired: bool) -> None:
@@ -115,7 +193,8 @@ def check_design(samples: list[Sample], control: str | None, paired: bool) -> No
     if control not in replicates:
         raise ValueError(f"No condition is called {control!r}. There are: {', '.join(replicates)}.")
     for condition, names in replicates.items():
-        if paired and (alone := names - replicates[control]):
+        alone = names - replicates[control]
+        if paired and alone:
             raise ValueError(
                 f"The replicate {min(alone)!r} of {condition!r} has no partner in {control!r}. "
                 "Give partners one name, or compare without pairing."
@@ -123,45 +202,40 @@ def check_design(samples: list[Sample], control: str | None, paired: bool) -> No
 
 
 def overview(samples: list[Sample], seed: int) -> pd.DataFrame:
-    """A row a file: what was read, and the alarms of its quality checks."""
+    """One row per file: what was read, and the alarms of its quality checks."""
     return pd.DataFrame(
-        {"file": row.file, "condition": row.condition, "replicate": row.replicate}
-        | {"tracks": len(row.tracks), "frame_interval": row.tracks.frame_interval}
-        | {"alarms": ", ".join(check_quality(row.tracks, seed).alarms)}
-        | {"notes": "; ".join(row.tracks.notes)}
-        for row in samples
-    )
-
-
-def common_interval(samples: list[Sample]) -> float:
-    """The shortest time that is a whole number of every file's frames, to 1 part in 200."""
-    longest = max(sample.tracks.frame_interval for sample in samples)
-    for interval in longest * np.arange(1, MOST_THINNING + 1):
-        frames = np.array([interval / sample.tracks.frame_interval for sample in samples])
-        if np.allclose(frames, frames.round(), rtol=0.005, atol=0):
-            return float(interval)
-    files = {f"{each.tracks.frame_interval * 60:.4g} s": each.file for each in samples}
-    raise ValueError(
-        "Speed and turning depend on the frame interval, and these have no common multiple near "
-        f"enough to thin them to: {', '.join(f'{time} ({file})' for time, file in files.items())}."
+        {
+            "file": sample.name,
+            "condition": sample.condition,
+            "replicate": sample.replicate,
+            "tracks": len(sample.tracks),
+            "frame_interval": sample.tracks.frame_interval,
+            "alarms": ", ".join(check_quality(sample.tracks, seed).alarms),
+            "notes": "; ".join(sample.tracks.notes),
+        }
+        for sample in samples
     )
 
 
 def pool(samples: list[Sample]) -> Tracks:
     """All the tracks at their common interval, labelled with their row of the sheet.
 
-    Points are dropped and none is interpolated, which would smooth the path.
+    IDs count from 0, and the label `track` holds each one's ID in its own file.
     """
-    interval, parts = common_interval(samples), []
-    for sample in samples:
-        tracks = sample.tracks
-        since = tracks.frames - tracks.frames[tracks.offsets[tracks.track_index]]
-        frames, rest = np.divmod(since, round(interval / tracks.frame_interval))
-        parts.append(replace(tracks, frames=frames, frame_interval=interval).only_points(rest == 0))
-    sizes = [len(sample.tracks) for sample in samples]
-    labels = {
-        name: np.repeat(np.array([getattr(sample, name) for sample in samples], object), sizes)
-        for name in REQUIRED
+    interval = common_interval({sample.name: sample.tracks.frame_interval for sample in samples})
+    parts = [thin(sample.tracks, interval) for sample in samples]
+    rows = {
+        "file": [sample.name for sample in samples],
+        "condition": [sample.condition for sample in samples],
+        "replicate": [sample.replicate for sample in samples],
     }
-    labels["track"] = np.concatenate([sample.tracks.ids.astype(object) for sample in samples])
-    return Tracks.join(parts, labels=labels, movies=labels["file"], name=f"{len(samples)} files")
+    sizes = [len(part) for part in parts]
+    labels = {name: np.repeat(np.array(values, object), sizes) for name, values in rows.items()}
+    labels["track"] = np.concatenate([part.ids.astype(object) for part in parts])
+    movies = np.concatenate([movies_in(sample.name, sample.tracks) for sample in samples])
+    notes = []
+    if any(sample.tracks.frame_interval != interval for sample in samples):
+        notes.append(f"thinned to the files' common interval of {interval:g} min")
+    return Tracks.join(
+        parts, labels=labels, movies=movies, name=f"{len(samples)} files", notes=tuple(notes)
+    )

@@ -14,7 +14,8 @@ from cellmotility.tracks.csv_text import File, write_tracks
 from cellmotility.tracks.selection import has_id, positions_of
 from cellmotility.tracks.units import Time, minutes
 from cellmotility.tracks.validation import AXES, LONGEST_LAG, offsets_of, point_keys, sorted_points
-from cellmotility.tracks.validation import MAX_FRAME as MAX_FRAME
+
+UNNAMED = "tracks"
 
 TIME_TOLERANCE = 1e-3
 """Times that differ by this fraction of a frame are equal, since files round their intervals."""
@@ -56,6 +57,8 @@ class Tracks(Result):
     lengths_from, interval_from : {"file", "argument", "mixed"}
         Where the unit of length and the frame interval came from. Tracks joined from
         several kinds of source have "mixed", here and in `format`.
+    frame_step : int
+        How many of the file's frames make one frame here, if they were renumbered.
 
     Examples
     --------
@@ -70,13 +73,14 @@ class Tracks(Result):
     frame_interval: float
     ids: np.ndarray
     labels: dict[str, np.ndarray] = field(default_factory=dict)
-    name: str = "tracks"
+    name: str = UNNAMED
     simulated: bool = False
     notes: tuple[str, ...] = ()
     movies: np.ndarray = field(default_factory=lambda: np.empty(0, object))
     format: str = ""
     lengths_from: str = "argument"
     interval_from: str = "argument"
+    frame_step: int = 1
 
     def __post_init__(self) -> None:
         if not self.frame_interval > 0:
@@ -262,7 +266,9 @@ class Tracks(Result):
         points = replace(self, labels={}).to_frame()
         track = self.track_index
         labels = {name: values[track] for name, values in self.labels.items()}
-        write_tracks(path, points, labels, self.movies[track], self.frame_interval, self.simulated)
+        has_nothing_to_name = not labels and (self.movies == UNNAMED).all()
+        movies = None if has_nothing_to_name else self.movies[track]
+        write_tracks(path, points, labels, movies, self.frame_interval, self.simulated)
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -12,6 +12,8 @@ File = str | PathLike[str]
 CSV_VERSION = 1
 """The version of the CSV of tracks. It rises only if an older release would misread the file."""
 
+MOVIE_COLUMN = "cellmotility_movie"
+
 _FORMULA = re.compile(r"'*\s*[-=+@]|'*[\t\r]")  # what a spreadsheet would run, and our escape of it
 _NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*")
 
@@ -55,20 +57,21 @@ def write_tracks(
     path: File,
     points: pd.DataFrame,
     labels: dict[str, np.ndarray],
-    movies: np.ndarray,
+    movies: np.ndarray | None,
     frame_interval: float,
     simulated: bool,
 ) -> None:
     """Write the file of `Tracks.to_csv`. Labels and movies have one value per point."""
     table = points.rename(columns={"t": "t [min]", "x": "x [µm]", "y": "y [µm]", "z": "z [µm]"})
-    about = {
+    about: dict[str, Any] = {
         "frame_interval [min]": frame_interval,
         "cellmotility_format": CSV_VERSION,
-        "cellmotility_movie": movies,
     }
+    if movies is not None:
+        about[MOVIE_COLUMN] = movies
     if simulated:
         about["simulated"] = True
-    reserved = {*table, *about, "x", "y", "z", "frame_interval", "simulated"}
+    reserved = {*table, *about, "x", "y", "z", "frame_interval", "simulated", MOVIE_COLUMN}
     for name in labels:
         if name in reserved:
             raise ValueError(f"The label {name!r} has the name of a column: rename it.")

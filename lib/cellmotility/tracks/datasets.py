@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pooch
 
 from cellmotility import paths
@@ -27,12 +28,37 @@ def registry() -> dict[str, dict[str, str]]:
 
 
 def fetch(name: str) -> Path:
-    """A verified file: from `CELLMOTILITY_DATA`, else the download cache, else its pinned URL."""
+    """Find a measured file, and verify its checksum.
+
+    It is looked for under `CELLMOTILITY_DATA`, then in the download cache, then at its pinned URL.
+
+    Parameters
+    ----------
+    name : str
+        The file's name in `data/SOURCES.tsv`, without its extension.
+
+    Returns
+    -------
+    Path
+        Where the file is on this machine.
+
+    Raises
+    ------
+    DataUnavailableError
+        If it is not here and cannot be downloaded.
+
+    Examples
+    --------
+    >>> fetch("corneal")
+    Traceback (most recent call last):
+    ValueError: No data set is called 'corneal'. There are: ...corneal/Ctrl-1...
+    """
     if name not in registry():
         raise ValueError(f"No data set is called {name!r}. There are: {', '.join(registry())}.")
     source = registry()[name]
     folder = paths.local_data()
-    if folder and (local := folder / source["file"]).exists():
+    local = folder / source["file"] if folder else None
+    if local and local.exists():
         if pooch.file_hash(str(local)) != source["sha256"]:
             raise ValueError(f"{local} has the wrong checksum: it is not the published file.")
         return local
@@ -59,12 +85,39 @@ def fetch(name: str) -> Path:
 
 
 def load_dataset(name: str) -> Tracks:
-    """Measured tracks by name, such as `"corneal/Ctrl-1"` or `"t_cells/no_attraction"`."""
-    file, source = fetch(name), registry()[name]
+    """Load a measured data set, which is downloaded the first time.
+
+    Parameters
+    ----------
+    name : str
+        Such as "corneal/Ctrl-1" or "t_cells/no_attraction". `data/README.md` lists them.
+
+    Returns
+    -------
+    Tracks
+        The tracks in µm and minutes.
+
+    Raises
+    ------
+    DataUnavailableError
+        If the file is not here and cannot be downloaded. Other data never take its place.
+
+    Examples
+    --------
+    An unknown name gives the list of names.
+
+    >>> load_dataset("t_cells")
+    Traceback (most recent call last):
+    ValueError: No data set is called 't_cells'. There are: ...t_cells/no_attraction...
+    """
+    file = fetch(name)
+    source = registry()[name]
     # Every set is in µm, though the corneal files do not say so.
     pixel_size = 1 if name.startswith("corneal/") else None
     tracks = read_tracks(file, source["frame_interval"], pixel_size)
-    return replace(tracks, name=source["title"], notes=())
+    return replace(
+        tracks, name=source["title"], notes=(), movies=np.full(len(tracks), name, object)
+    )
 
 
 def copy_all(folder: Path) -> None:

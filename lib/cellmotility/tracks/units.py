@@ -29,7 +29,8 @@ def _look_up(unit: str, scales: dict[str, float]) -> float | None:
     # A µ may arrive as "?", as ImageJ's escape, or as whatever another encoding made of it.
     unit = re.sub(r"(?i)([^ -~]+|\?+|\\u00b5)(?=m)", "u", unit)
     letters = unicodedata.normalize("NFKD", unit).casefold()
-    plain = "".join(c for c in letters if not unicodedata.combining(c) and c not in " .-()[]")
+    unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    plain = re.sub(r"[ .()\[\]-]", "", unaccented)
     return next((scale for form, scale in scales.items() if re.fullmatch(form, plain)), None)
 
 
@@ -44,9 +45,17 @@ def length_scale(unit: str) -> float | None:
 
 
 def minutes(time: Time) -> float:
-    """A time in minutes. A bare number is minutes already."""
+    """A time in minutes. A bare number is minutes already.
+
+    Examples
+    --------
+    >>> minutes("30 s"), minutes(2)
+    (0.5, 2.0)
+    """
     if isinstance(time, str):
-        match = re.fullmatch(r"\s*([-+]?[\d.]+(?:e[-+]?\d+)?)\s*([a-z]*)\s*", time.lower())
+        match = re.fullmatch(
+            r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([a-z]*)\s*", time.lower()
+        )
         scale = time_scale(match[2] or "min") if match else None
         if not (match and scale):
             raise ValueError(f'Cannot read {time!r} as a time: write it as "20 s" or "3 min".')
