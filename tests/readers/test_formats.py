@@ -194,3 +194,31 @@ def test_real_exports():
         found = (count, len(tracks.frames), tracks.dims, len(steps))
         assert found == (answer.n_tracks, answer.n_points, answer.dims, answer.n_steps), answer.file
         assert steps.mean() == pytest.approx(answer.mean_step, abs=1e-6), answer.file
+
+
+@pytest.mark.parametrize("flags", [("0", "1"), ("False", "True"), ("0.0", "1.0")])
+def test_btracks_dummy_points_are_gaps(save, flags):
+    rows = [f"1,{t},{t},0,1,1,{flags[t == 2]}" for t in range(5)]
+    tracks = cm.read_tracks(save("\n".join(["ID,t,x,y,parent,root,dummy", *rows])), 1, 1)
+    assert tracks.frames.tolist() == [0, 1, 3, 4]
+
+
+def test_icys_groups_and_virtual_points_in_a_workbook(tmp_path):
+    block = [["track #", 0], ["", "", "t", "x", "y", "z", "virtual"]]
+    block += [["", "", t, t, 1, 0, int(t == 2)] for t in range(4)]
+    tracks = cm.read_tracks(workbook(tmp_path / "a.xlsx", Tracks=[*block, [], *block]), 1, 1)
+    assert (tracks.ids.tolist(), tracks.frames.tolist()) == (["0", "2:0"], [0, 1, 3] * 2)
+
+
+def test_imaris_gives_the_interval_in_its_statistic_time(save, tmp_path):
+    head, body = export(walks(0), "Imaris")
+    times = [["Time", "Unit", "Category", "Time", "TrackID"]]
+    times += [[round(row[6] / 180, 6), "h", "Spot", row[6], row[7]] for row in body]
+    for name, rows in {"Position": head + body, "Time": times}.items():
+        lines = [",".join(map(str, row)) for row in [[], [name], [" ==== "], *rows]]
+        save("\n".join(lines), f"movie/cells_{name}.csv")
+    book = workbook(tmp_path / "a.xlsx", Position=head + body, Time=times)
+    for path in (tmp_path / "movie", sorted((tmp_path / "movie").iterdir()), book):
+        tracks = cm.read_tracks(path)
+        assert (len(tracks), tracks.interval_from) == (3, "file")
+        assert tracks.frame_interval == pytest.approx(1 / 3, rel=1e-4)

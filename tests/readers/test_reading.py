@@ -330,3 +330,57 @@ def test_the_command_names_its_own_options_for_missing_units(save):
     assert (
         "--pixel-size" not in CliRunner().invoke(app, ["inspect", file, "--pixel-size", "1"]).output
     )
+
+
+@pytest.mark.parametrize("given", [None, "10 s", "30 s"])
+def test_every_third_frame_is_settled_by_the_files_own_times(save, given):
+    rows = [f"1,{frame},{10 * frame},{frame},0" for frame in (0, 3, 6, 12)]
+    file = save("\n".join(["track,frame,t [s],x [um],y [um]", *rows]))
+    tracks = cm.read_tracks(file, given)
+    assert (tracks.frames.tolist(), tracks.frame_interval) == ([0, 1, 2, 4], pytest.approx(0.5))
+    with pytest.raises(ValueError, match="frame_step=3"):
+        cm.read_tracks(file, "20 s")
+    with pytest.raises(ValueError, match="Give frame_step=3"):
+        cm.read_tracks(file, "20 s", frame_step=2)
+
+
+def test_a_bare_t_is_a_stamp_only_if_the_interval_matches_it(save):
+    file = stamped(save, [0, 20, 40, 60], "")
+    assert cm.read_tracks(file, "20 s").frames.tolist() == [0, 1, 2, 3]
+    with pytest.raises(ValueError, match="frame_step=20"):
+        cm.read_tracks(file, "7 s")
+
+
+@pytest.mark.parametrize(
+    ("separator", "cells"),
+    [
+        (",", ['"1,050.5"', "2.5", '"2,000"']),
+        (";", ["1.050,5", "2,5", "2.000"]),
+        (";", ["1\u202f050,5", "2,5", "2 000"]),
+        (";", ["1'050.5", "2.5", "2'000"]),
+    ],
+)
+def test_thousands_separators(save, separator, cells):
+    rows = [separator.join(["1", str(frame), cell, "0"]) for frame, cell in enumerate(cells)]
+    file = save("\n".join([separator.join(["track", "frame", "x", "y"]), *rows]))
+    assert cm.read_tracks(file, 1, 1).positions[:, 0].tolist() == [1050.5, 2.5, 2000]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_ids_that_differ_in_one_odd_letter_stay_apart(save, encoding):
+    rows = [f"{id},{frame},{frame},0" for id in "¼½" for frame in (0, 1)]
+    file = save("\n".join(["track,frame,x,y", *rows]).encode(encoding))
+    assert cm.read_tracks(file, 1, 1).ids.tolist() == ["¼", "½"]
+
+
+def test_columns_are_chosen_by_number_under_a_header_too(save):
+    file = save("My cells\ntrack,frame,x [mm],x [mm],y [mm]\n1,0,1,5,0\n1,1,2,6,0\n")
+    with pytest.raises(ValueError, match='"x": 3'):
+        cm.read_tracks(file, 1)
+    for columns in ({"x": 4}, {"track": "1", "frame": "2", "x": "4", "y": "5"}):
+        assert cm.read_tracks(file, 1, columns=columns).positions[:, 0].tolist() == [5000, 6000]
+
+
+def test_a_missing_file_says_where_paths_start():
+    with pytest.raises(FileNotFoundError, match="Paths start at"):
+        cm.read_tracks("absent.csv")

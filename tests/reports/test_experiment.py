@@ -77,3 +77,31 @@ def test_a_mistake_is_named_with_its_line(read, old, new, message):
 def test_a_baseline_before_time_zero_is_kept(read):
     recording = read(GOOD.replace('"b.csv"', '"b.csv"\nfirst_frame = 2')).recordings[1]
     assert (recording.tracks.frames[0], recording.field.switches[0][0]) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        (r'"C:\Users\b.csv"', "backslash"),
+        (r'"data\b.csv"', "backslash"),
+        ("“b.csv”", "curly"),
+        ('"b.csv"\xa0', "no-break"),
+    ],
+)
+def test_a_slip_of_typing_is_named(read, typed, cause):
+    with pytest.raises(ValueError, match=f"line 7: .*{cause}"):
+        read(GOOD.replace('"b.csv"', typed))
+
+
+def test_advice_is_spelt_as_toml_and_first_frame_counts_the_files_frames(read, tmp_path):
+    (tmp_path / "s.txt").write_text("".join(f"0 {4 + 2 * k} {k} 1\n" for k in range(8)))
+    text = GOOD.replace('"b.csv"', "'.\\s.txt'\nfirst_frame = 2\nKEYS")
+    text = text.replace('"a.csv"', '"a.csv"\npixel_size = 1')
+    keys = ""
+    for advice in ("columns = {track=1, frame=2, x=3, y=4}", "pixel_size = 1", "frame_step = 2"):
+        name = advice.split()[0]
+        with pytest.raises(ValueError, match=f"written as in {name} = ") as refusal:
+            read(text.replace("KEYS", keys))
+        assert refusal.value.arguments == (name,)
+        keys += advice + "\n"
+    assert read(text.replace("KEYS", keys)).recordings[1].tracks.times[:2].tolist() == [0.5, 1]

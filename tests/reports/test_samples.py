@@ -102,3 +102,24 @@ def test_with_no_network_the_examples_say_that_they_are_simulated(monkeypatch):
 
     monkeypatch.setattr(examples, "load_dataset", offline)
     assert pool(examples.example_samples()).simulated
+
+
+@pytest.mark.parametrize(
+    "column", ["µm/px", "Scale", "dt", "seconds per frame", "pixel_size (nm)", "objective"]
+)
+def test_a_column_like_a_calibration_is_refused_and_a_remark_is_named(read, column):
+    text = "file,condition,replicate,{}\na.csv,x,1,10\nb.csv,y,1,20"
+    with pytest.raises(ValueError, match="looks like a calibration"):
+        read(text.format(column), frame_interval=1)
+    for remark in (f"note {column}", "dose (µM)"):
+        rows = read(text.format(remark), frame_interval=1)
+        assert f"{remark!r} is not used" in rows[0].tracks.notes[-1]
+
+
+def test_a_row_gives_its_own_frame_step(read, tmp_path):
+    rows = "".join(f"1,{2 * t},{t},7\n" for t in range(5))
+    (tmp_path / "s.csv").write_text("track,frame,x_um,y_um\n" + rows)
+    text = "file,condition,replicate,frame_step\na.csv,x,1,\ns.csv,y,1,{}"
+    with pytest.raises(ReadError, match="column called frame_step"):
+        read(text.format(""), frame_interval=1)
+    assert pool(read(text.format(2), frame_interval=1)).durations.tolist() == [12, 12, 4]

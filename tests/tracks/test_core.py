@@ -119,3 +119,47 @@ def test_joined_and_thinned_tracks_keep_each_point_with_its_track():
         both.only_points(both.frames == 3)
     with pytest.raises(ValueError, match="2 min, but tracks is 3D with 5 min"):
         cm.Tracks.join([a, replace(b, frame_interval=5)])
+
+
+@pytest.fixture
+def three():
+    """Three tracks, whose IDs are their positions in another order."""
+    labels = {"mouse": np.array(["a", "b", "a"]), "x": np.arange(3)}
+    tracks = cm.Tracks.from_array(np.arange(24).reshape(3, 4, 2), "30 s", labels=labels)
+    return replace(tracks, ids=np.array([2, 0, 1]), movies=np.array(["m", "n", "n"]))
+
+
+def test_selection_by_id(three):
+    assert three.select(ids="2").movies.tolist() == ["m"]
+    assert three.select(1, ids=pd.Series([1.0, 2.0])).ids.tolist() == [2, 1]
+    with pytest.raises(ValueError, match="No track has the ID '12'"):
+        three.select(ids="12")
+    with pytest.raises(ValueError, match="select"):
+        three[three.to_frame().track[:1]]
+
+
+def test_a_pandas_mask_is_aligned_by_its_index(three):
+    by_id = three.to_frame().groupby("track").x.min() == 0
+    assert three[by_id].ids.tolist() == three[by_id[::-1]].ids.tolist() == [2]
+    assert three[:2][by_id].ids.tolist() == [2]
+    assert three[cm.track_metrics(three).track == 2].ids.tolist() == [2]
+    with pytest.raises(ValueError, match="IDs or positions"):
+        three[pd.Series([True, False, False], [2, 1, 0])]
+    with pytest.raises(ValueError, match="neither"):
+        three[by_id[:2]]
+
+
+def test_labels_reach_tables_and_groups(three):
+    table = three.to_frame()
+    assert list(table) == ["track", "frame", "t", "x", "y", "mouse", "label_x"]
+    assert table.x.tolist() == list(range(0, 24, 2))
+    groups = three.groupby("mouse")
+    assert {name: group.ids.tolist() for name, group in groups.items()} == {"a": [2, 1], "b": [0]}
+
+
+def test_a_lag_counts_frames_unless_it_has_a_unit(three):
+    assert three.displacements(2)[0].tolist() == three.displacements("1 min")[0].tolist()
+    assert three.displacements(2)[0].tolist() == [[4, 4]] * 6
+    for lag in (2.5, 0, "45 s", "2"):
+        with pytest.raises(ValueError, match="whole number"):
+            three.displacements(lag)

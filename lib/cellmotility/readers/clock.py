@@ -63,11 +63,23 @@ def interval_between(track: np.ndarray, frames: np.ndarray, times: np.ndarray, u
         interval, jitter = _fit(track, times[order].astype(float), steps)
     except ValueError as error:
         return Stated(None, str(error))
-    return _roundest(interval, unit, jitter, np.ptp(frames))
+    return _roundest(interval, unit, jitter, int(np.ptp(frames)))
 
 
 def frames_from_times(track: np.ndarray, times: np.ndarray, unit: str) -> tuple[np.ndarray, Stated]:
     """Each point's frame, and the interval. Stamps may jitter, but irregular ones are an error."""
+    codes, stamps = pd.factorize(times, sort=True)
+    ticks = np.diff(stamps)
+    if len(ticks) and np.allclose(ticks, ticks[0], rtol=NOTICEABLE_JITTER, atol=0):
+        # One even clock serves all tracks, so its stamps can be numbered as if they were one.
+        frames, interval = _frames_along_tracks(np.zeros(len(stamps), int), stamps, unit)
+        return frames[codes], interval
+    return _frames_along_tracks(track, times, unit)
+
+
+def _frames_along_tracks(
+    track: np.ndarray, times: np.ndarray, unit: str
+) -> tuple[np.ndarray, Stated]:
     order = sort_order(track, times)
     track = track[order]
     times = times[order].astype(float)
@@ -88,7 +100,7 @@ def frames_from_times(track: np.ndarray, times: np.ndarray, unit: str) -> tuple[
         raise ValueError(f"the time stamps span more than the limit of {MAX_FRAME:,} frames")
     frames = np.empty(len(times), np.int64)
     frames[order] = sorted_frames
-    return frames, _roundest(interval, unit, jitter, np.ptp(frames))
+    return frames, _roundest(interval, unit, jitter, int(np.ptp(frames)))
 
 
 def _elapsed(track: np.ndarray, times: np.ndarray) -> np.ndarray:

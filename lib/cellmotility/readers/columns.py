@@ -77,7 +77,7 @@ class Format:
         names = self.columns[role]
         # In a header that is spelt as it was exported, another spelling is somebody's addition.
         as_exported = any(name in cells for name in self.columns.get("track", ())[:1])
-        ranks = {}
+        ranks: dict[int, tuple[int, int, bool]] = {}
         for preference, wanted in enumerate(names):
             for position in candidates(cells, [wanted]):
                 name, unit = name_and_unit(cells[position])

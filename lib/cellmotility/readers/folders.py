@@ -67,7 +67,7 @@ def copies(parts: dict[str, Tracks]) -> dict[str, str]:
         # The name of a copy is the longer, as in "movie (1).csv".
         return parts[name].format in HAVE_LINKS, len(parts[name].frames), -len(name)
 
-    worse_than = {}
+    worse_than: dict[str, str] = {}
     for pair in same_movies(list(parts.values())):
         better, worse = sorted((names[each] for each in pair), key=merit, reverse=True)
         worse_than.setdefault(worse, better)

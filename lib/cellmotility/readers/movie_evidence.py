@@ -83,6 +83,13 @@ class Observations:
         same = (np.diff(self.track) == 0) & (np.diff(self.when) == 0)
         return np.concatenate([[False], same])
 
+    def single_rows(self) -> np.ndarray:
+        """The sorted points that are alone in their frame, under an ID that is a single cell."""
+        is_repeat = self.repeats()
+        is_twin = is_repeat | np.roll(is_repeat, -1)
+        repeat_counts = np.bincount(self.track, weights=is_repeat)
+        return np.flatnonzero(~is_twin & (repeat_counts[self.track] < LASTING_REPEATS))
+
 
 def split(track: np.ndarray, columns: list[np.ndarray]) -> np.ndarray:
     """Number the pieces that columns of codes cut tracks into, by value and then by track."""
@@ -101,15 +108,17 @@ def repeats_and_links(piece: np.ndarray, when: np.ndarray) -> tuple[int, int]:
     return len(piece) - len(keys), int(links.sum())
 
 
-def judge_repeats(points: Observations, codes: np.ndarray) -> Finding:
-    """Judge a column by sorted points whose IDs repeat within frames."""
+def resolves_repeats(points: Observations, codes: np.ndarray) -> bool:
+    """Whether a column separates sorted points that share an ID and a frame, and leaves tracks."""
+    if not points.repeats().any():
+        return False
     piece = split(points.track, [codes])
     repeats_before, links_before = repeats_and_links(points.track, points.when)
     repeats_after, links_after = repeats_and_links(piece, points.when)
     resolved = repeats_before - repeats_after
     broken = links_before - links_after
     # A measurement separates repeats too, but it breaks a link or more for each of them.
-    return Finding.MOVIES if resolved > 2 * broken else Finding.HARMLESS
+    return resolved > 2 * broken
 
 
 def ordinary_cuts(points: Observations, codes: np.ndarray) -> float:
@@ -131,7 +140,7 @@ def ordinary_cuts(points: Observations, codes: np.ndarray) -> float:
         later = pairs["row_y"].to_numpy()
         scale = np.maximum(scales[piece[earlier]], scales[piece[later]])
         is_near = distances(points.axes, earlier, later) <= scale * (NEAR + lag - 1)
-        cuts += np.count_nonzero(is_near & (piece[earlier] != piece[later]))
+        cuts += int(np.count_nonzero(is_near & (piece[earlier] != piece[later])))
     return cuts / max(_new_pieces(points, piece), 1)
 
 
@@ -181,6 +190,8 @@ class _Moves:
 
 def judge_jumps(points: Observations, codes: np.ndarray) -> Finding:
     """Judge a column by sorted points, none repeated, within whose IDs it changes."""
+    if not len(codes):
+        return Finding.HARMLESS
     piece = split(points.track, [codes])
     if piece.max() + 1 > MOST_PIECES * len(piece):
         return Finding.HARMLESS
@@ -232,9 +243,11 @@ def _cells_carry_on(points: Observations, changes: _Moves) -> bool:
     first_rows = np.flatnonzero(~pd.Series(points.track).duplicated())
     unrelated = np.median(distances(points.axes, first_rows, np.roll(first_rows, 1)))
     is_close = np.median(changes.length) < CLOSE_SHARE * unrelated
-    is_prompt = (changes.frames < SHORT_GAP).mean() >= 0.5
+    is_crowded = unrelated > 0 and not is_close
+    longest_gap = 1 if is_crowded else SHORT_GAP
+    is_prompt = (np.rint(changes.frames) <= longest_gap).mean() >= 0.5
     # The median ratio is below 1 for ordinary steps, and its error falls as the root of the count.
     # More is allowed where a cell of another movie is unlikely to lie so near.
-    leeway = NEAR - 1 if unrelated and not is_close else FAR
+    leeway = NEAR - 1 if is_crowded else FAR
     is_ordinary = np.median(changes.ratio) <= 1 + leeway / np.sqrt(len(changes.start))
     return bool(is_ordinary and (is_prompt or is_close))

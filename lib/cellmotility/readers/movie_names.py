@@ -39,7 +39,10 @@ def is_telling(name: str) -> bool:
 
 def joined(table: pd.DataFrame) -> np.ndarray:
     """Each row's values, with colons between them."""
-    return np.array([":".join(row) for row in table.to_numpy(object)], object)
+    first, *others = table.to_numpy(object).T
+    for column in others:
+        first = first + ":" + column
+    return first
 
 
 def fewest(names: list[str], score: Callable[[list[str]], int]) -> list[str]:
@@ -85,11 +88,15 @@ def names_single_tracks(values: pd.DataFrame, old_track: np.ndarray) -> bool:
 
 
 def movie_columns(
-    table: pd.DataFrame, spans: pd.DataFrame, separating: list[str], given: str | None
+    table: pd.DataFrame,
+    track: np.ndarray,
+    when: np.ndarray,
+    separating: list[str],
+    given: str | None,
 ) -> list[str]:
     """The columns that name the movies: the `separating` ones, and any that divide those further.
 
-    `spans` has each track's first and last time, as the columns `min` and `max`.
+    `track` and `when` are each point's row of the table, and its frame or time.
     """
     columns = [name for name in separating if not is_part(name)]
     stated = given or (MOVIE_COLUMN if MOVIE_COLUMN in table else None)
@@ -101,23 +108,20 @@ def movie_columns(
     for name in [*named, *others]:
         more = [*columns, name]
         divides = _group_count(table, more) > _group_count(table, columns)
-        if divides and (name in named or _were_appended(joined(table[more]), spans)):
+        if divides and (name in named or _were_appended(joined(table[more]), track, when)):
             columns = more
     return columns
 
 
-def _were_appended(group: np.ndarray, spans: pd.DataFrame) -> bool:
+def _were_appended(group: np.ndarray, track: np.ndarray, when: np.ndarray) -> bool:
     """Whether groups of tracks look like movies whose tables were put one under another.
 
     Each then has a block of consecutive IDs, and they all start together or follow one another.
     Cell types that were filmed together have mixed IDs.
     """
-    blocks = spans.groupby(group).agg(
-        start=("min", "min"), end=("max", "max"), tracks=("min", "size")
-    )
-    block_count = 1 + np.count_nonzero(group[1:] != group[:-1])
-    if block_count > len(blocks) or blocks["tracks"].min() < BLOCK_TRACKS:
+    codes = pd.factorize(group)[0]
+    if (np.diff(codes) < 0).any() or np.bincount(codes).min() < BLOCK_TRACKS:
         return False
-    blocks = blocks.sort_values("start")
+    blocks = pd.Series(when).groupby(codes[track]).agg(start="min", end="max").sort_values("start")
     follow_on = blocks["start"].to_numpy()[1:] > blocks["end"].to_numpy()[:-1]
     return bool(blocks["start"].nunique() == 1 or follow_on.all())

@@ -4,7 +4,7 @@ First, tracks are split by every column that `movie_evidence` finds to separate 
 such column is left. Then `movie_names` picks the simplest columns that tell the pieces apart.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,9 +19,9 @@ from cellmotility.readers.movie_evidence import (
     Finding,
     Observations,
     judge_jumps,
-    judge_repeats,
     ordinary_cuts,
     repeats_and_links,
+    resolves_repeats,
     split,
 )
 from cellmotility.readers.points import Options, is_constant, value_of_each
@@ -67,48 +67,53 @@ def find_movies(
     trusted = [name for name in groups if movie_names.is_telling(name) or name in options.labels]
     piece = _pieces(points, groups, given, trusted)
 
-    count = piece.max() + 1
-    old_track = np.empty(count, int)
-    old_track[piece] = points.track
-    table = pd.DataFrame(index=range(count))
-    for name, values in groups.items():
-        if is_constant(values, piece, count):
-            filled = _filled_down(values)
-            typed_once = is_constant(filled, piece, count)
-            table[name] = value_of_each(filled if typed_once else values, piece, count)
+    table, old_track = _one_row_per_piece(piece, points.track, groups)
+
     separating = movie_names.separating_columns(table, old_track, given)
     if separating:
-        if movie_names.names_single_tracks(table[separating], old_track) and not (
-            given or set(separating) <= set(trusted)
-        ):
+        is_vouched_for = given or set(separating) <= set(trusted)
+        if not is_vouched_for and movie_names.names_single_tracks(table[separating], old_track):
             raise _doubtful(separating, "Track IDs recur under")
-        # Number the tracks movie by movie, whichever columns did the splitting.
-        codes = [groups[name].categories.get_indexer(table[name]) for name in separating]
-        rank = split(old_track, codes)
-        order = np.argsort(rank)
-        piece = rank[piece]
-        old_track = old_track[order]
-        table = table.iloc[order].reset_index(drop=True)
-        ids = (
-            movie_names.joined(table[separating]) + ":" + ids[old_track].astype(str).astype(object)
-        )
-        notes.append(
-            f"track IDs recur under each {' and '.join(separating)}, so they now start with it"
-        )
-    else:
-        piece = points.track
-        table = table.iloc[np.argsort(old_track)].reset_index(drop=True)
+        notes.append(f"track IDs recur under each {_listed(separating)}, so they now start with it")
 
-    spans = pd.Series(points.when).groupby(piece).agg(["min", "max"])
-    columns = movie_names.movie_columns(table, spans, separating, given)
+    # Number the tracks movie by movie, whichever columns did the splitting.
+    codes = [groups[name].categories.get_indexer(table[name]) for name in separating]
+    rank = split(old_track, codes)
+    order = np.argsort(rank)
+    track = rank[piece]
+    table = table.iloc[order]
+    ids = ids[old_track[order]]
+    if separating:
+        ids = movie_names.joined(table[separating].assign(own_id=ids.astype(str)))
+
+    columns = movie_names.movie_columns(table, track, points.when, separating, given)
     if not columns:
-        return Movies(piece, ids, None, separating)
+        return Movies(track, ids, None, separating)
     names = movie_names.joined(table[columns])
-    if len(set(names)) > 1:
-        notes.append(
-            f"the table holds {len(set(names)):,} movies, told apart by {' and '.join(columns)}"
-        )
-    return Movies(piece, ids, names, [*separating, *columns])
+    count = len(set(names))
+    if count > 1:
+        notes.append(f"the table holds {count:,} movies, told apart by {_listed(columns)}")
+    return Movies(track, ids, names, [*separating, *columns])
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(names)
+
+
+def _one_row_per_piece(
+    piece: np.ndarray, track: np.ndarray, groups: Groups
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The columns that are constant in every piece, and the track that each piece came from."""
+    count = piece.max() + 1
+    old_track = np.empty(count, int)
+    old_track[piece] = track
+    table = pd.DataFrame(index=range(count))
+    for name, values in groups.items():
+        for version in (_filled_down(values), values):
+            if is_constant(version, piece, count):
+                table[name] = value_of_each(version, piece, count)
+                break
+    return table, old_track
 
 
 def _pieces(
@@ -122,11 +127,7 @@ def _pieces(
     while True:
         used += found
         piece = split(piece, [groups[name].codes for name in found])
-        varying = {name: each for name, each in codes.items() if _varies(each, piece).any()}
-        if not varying:
-            break
-        search = _Search(replace(points, track=piece), varying, groups, trusted, bool(given))
-        found = search.by_repeats() or search.by_jumps()
+        found = _Search(replace(points, track=piece), codes, groups, trusted, bool(given)).run()
         if not found:
             break
     if used and not given:
@@ -143,9 +144,9 @@ def _filled_down(values: pd.Categorical) -> pd.Categorical:
     return pd.Series(values).ffill().array if followed_by_blank.mean() > 0.5 else values
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Search:
-    """One round of the search for columns of movies, among those that vary within tracks."""
+    """One round of the search for a column of movies, among those that vary within tracks."""
 
     points: Observations
     codes: dict[str, np.ndarray]
@@ -153,73 +154,57 @@ class _Search:
     trusted: Collection[str]
     movie_is_given: bool
 
-    def __post_init__(self) -> None:
-        order = sort_order(self.points.track, self.points.when)
-        is_repeat = self.points.take(order).repeats()
-        self.repeated_rows = np.concatenate([order[is_repeat], order[np.roll(is_repeat, -1)]])
-        count = self.points.track.max() + 1
-        self.repeat_counts = np.bincount(self.points.track[order[is_repeat]], minlength=count)
+    def run(self) -> list[str]:
+        """The columns to split by next, or none if the tracks are whole."""
+        resolve_repeats = []
+        change_at_jumps = []
+        merits = {}
+        for name, all_codes in self.codes.items():
+            varies = _varies(all_codes, self.points.track)
+            if not varies.any():
+                continue
+            rows = self.points.sample(varies)
+            sample = self.points.take(rows)
+            codes = all_codes[rows]
+            if resolves_repeats(sample, codes):
+                finding = Finding.MOVIES
+                resolve_repeats.append(name)
+            else:
+                single = sample.single_rows()
+                finding = judge_jumps(sample.take(single), codes[single])
+                if finding is not Finding.HARMLESS:
+                    change_at_jumps.append(name)
+            if finding is Finding.MOVIES and not self.groups[name].isna().any():
+                merits[name] = (ordinary_cuts(sample, codes), -np.count_nonzero(varies))
 
-    def by_repeats(self) -> list[str]:
-        """The columns that separate the points which share an ID and a frame."""
-        if not self.repeat_counts.any():
+        # Only the best is used now, since the others may merely have changed along with it.
+        good = [name for name, (cuts, _) in merits.items() if cuts <= CHANCE_CUTS]
+        if good:
+            return [min(good, key=merits.__getitem__)]
+        if explaining := self._explaining_the_repeats(resolve_repeats):
+            return self._settle(explaining, "Track IDs recur under", self.movie_is_given)
+        if self.movie_is_given:
             return []
-        rows = self.points.sample(self.repeat_counts > 0)
-        sample = self.points.take(rows)
-        findings = {name: judge_repeats(sample, codes[rows]) for name, codes in self.codes.items()}
+        trusted = [name for name in change_at_jumps if name in self.trusted]
+        evidence = "Tracks jump or break off at changes of"
+        return self._settle(trusted or change_at_jumps, evidence, trust_all=False)
+
+    def _explaining_the_repeats(self, names: list[str]) -> list[str]:
+        """The fewest of these columns that separate nearly all the repeated IDs, if any do."""
+        if not names:
+            return []
 
         def repeats_left(names: list[str]) -> int:
-            piece = split(sample.track, [self.codes[name][rows] for name in names])
-            return repeats_and_links(piece, sample.when)[0]
+            piece = split(self.points.track, [self.codes[name] for name in names])
+            return repeats_and_links(piece, self.points.when)[0]
 
-        sure = self._best(findings, lambda name: repeats_left([name]))
-        if sure:
-            return sure
-        doubtful = [name for name, finding in findings.items() if finding is not Finding.HARMLESS]
         total = repeats_left([])
-        if repeats_left(doubtful) > UNEXPLAINED_SHARE * total:
+        if repeats_left(names) > UNEXPLAINED_SHARE * total:
             return []
-        doubtful.sort(key=lambda name: (name not in self.trusted, repeats_left([name])))
-        doubtful = movie_names.fewest(doubtful, repeats_left)
-        if total < LASTING_REPEATS and not set(doubtful) <= set(self.trusted):
-            return []
-        return self._settle(doubtful, "Track IDs recur under", self.movie_is_given)
-
-    def by_jumps(self) -> list[str]:
-        """The columns that change where an ID jumps further than any cell moves."""
-        track = self.points.track
-        is_single = self.repeat_counts[track] < LASTING_REPEATS
-        is_single[self.repeated_rows] = False
-        single_rows = np.flatnonzero(is_single)
-        points = self.points.take(single_rows)
-        findings = {}
-        for name, all_codes in self.codes.items():
-            codes = all_codes[single_rows]
-            varies = _varies(codes, points.track)
-            if varies.any():
-                rows = points.sample(varies)
-                findings[name] = judge_jumps(points.take(rows), codes[rows])
-        sure = self._best(findings, lambda name: -len(self.groups[name].categories))
-        if sure or self.movie_is_given:
-            return sure
-        doubtful = [name for name, finding in findings.items() if finding is not Finding.HARMLESS]
-        trusted = [name for name in doubtful if name in self.trusted]
-        return self._settle(trusted or doubtful, "Tracks jump or break off at changes of", False)
-
-    def _best(self, findings: dict[str, Finding], tie_break: Callable[[str], int]) -> list[str]:
-        """The one column of movies that cuts the fewest ordinary steps, if any is good enough.
-
-        The others are judged again afterwards, since they may only have changed along with it.
-        """
-        cuts = {}
-        for name, finding in findings.items():
-            if finding is Finding.MOVIES and not self.groups[name].isna().any():
-                codes = self.codes[name]
-                rows = self.points.sample(_varies(codes, self.points.track))
-                cuts[name] = ordinary_cuts(self.points.take(rows), codes[rows])
-        good = [name for name in cuts if cuts[name] <= CHANCE_CUTS]
-        good.sort(key=lambda name: (cuts[name], tie_break(name)))
-        return good[:1]
+        names = sorted(names, key=lambda name: (name not in self.trusted, repeats_left([name])))
+        names = movie_names.fewest(names, repeats_left)
+        is_too_few = total < LASTING_REPEATS and not set(names) <= set(self.trusted)
+        return [] if is_too_few else names
 
     def _settle(self, doubtful: list[str], evidence: str, trust_all: bool) -> list[str]:
         """Use the doubtful columns if their names or the user vouch for them, or else refuse."""
@@ -233,7 +218,7 @@ class _Search:
 
 def _varies(codes: np.ndarray, track: np.ndarray) -> np.ndarray:
     """Whether each track has more than one of the codes."""
-    one_code = np.zeros(track.max(initial=-1) + 1, codes.dtype)
+    one_code = np.zeros(track.max() + 1, codes.dtype)
     one_code[track] = codes
     return np.bincount(track[codes != one_code[track]], minlength=len(one_code)) > 0
 

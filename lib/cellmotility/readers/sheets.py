@@ -30,6 +30,9 @@ SAMPLE_ROWS = 20
 SPARE_COLUMNS = 100
 """Notes may stand this far to the right of the header."""
 
+START_BYTES = 2**16
+"""This much of a table shows whether spaces follow its separators, which slows the parser."""
+
 SEPARATORS = ",;\t| "
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods, and the older .xls
 
@@ -114,6 +117,7 @@ class DelimitedText(Sheet):
 
     def _parse(self, skip: int, width: int, text: Collection[int]) -> pd.DataFrame:
         body = memoryview(self.utf8)[self._start_of_row(skip) :]
+        start = bytes(body[:START_BYTES])
         # pandas parses in threads only what it opens itself.
         with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
             file = Path(folder) / "rows.csv"
@@ -131,7 +135,7 @@ class DelimitedText(Sheet):
                 keep_default_na=False,
                 index_col=False,
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace=f"{self.separator} ".encode() in start or self.separator == " ",
             )
 
     def _repeated_words(self, skip: int) -> list[int]:

@@ -36,7 +36,7 @@ def encoding_of(raw: bytes) -> str:
 
 def read_utf8(path: Path) -> bytes:
     """A whole file, which may be gzipped, as UTF-8 whose lines end in a line feed."""
-    raw = b"".join(chunks(path))
+    raw = b"".join(chunks(path, max(CHUNK_BYTES, path.stat().st_size)))
     encoding = encoding_of(raw)
     utf8 = raw if encoding == "utf_8" else raw.decode(encoding).encode()
     if b"\0" in utf8:
@@ -63,16 +63,18 @@ def stream(path: Path) -> Iterator[str]:
         raise ValueError(NOT_TEXT) from None
 
 
-def chunks(path: Path) -> Iterator[bytes]:
-    """The bytes of a file, unpacked if it is gzipped, a few MiB at a time."""
-    size = 0
+def chunks(path: Path, chunk_bytes: int = CHUNK_BYTES) -> Iterator[bytes]:
+    """The bytes of a file, unpacked if it is gzipped, in chunks of this size."""
+    _check_size(path.stat().st_size)
     with _opened(path) as file:
-        while chunk := file.read(CHUNK_BYTES):
-            size += len(chunk)
-            if max(size, path.stat().st_size) > MAX_TEXT_BYTES:
-                limit = MAX_TEXT_BYTES // 2**30
-                raise ValueError(f"The file is over the limit of {limit} GiB: split it.")
+        while chunk := file.read(chunk_bytes):
+            _check_size(file.tell())
             yield chunk
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_TEXT_BYTES:
+        raise ValueError(f"The file is over the limit of {MAX_TEXT_BYTES // 2**30} GiB: split it.")
 
 
 @contextmanager

@@ -127,7 +127,7 @@ def _read_rows(sheet: Path, defaults: dict[str, Any]) -> list[Sample]:
 
     # Every row is checked before any file is read, since reading takes time.
     paths = {}
-    options = {}
+    options: dict[int, dict[str, Any]] = {}
     spellings: dict[tuple[str, str], tuple[int, str]] = {}
     for line, row in table.iterrows():
         with _at(sheet, line):

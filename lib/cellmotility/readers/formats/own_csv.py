@@ -6,7 +6,7 @@ import pandas as pd
 from cellmotility.readers.clock import Stated
 from cellmotility.readers.columns import AXES, Cells, Format, axis_names
 from cellmotility.readers.identifiers import SUMMARIES
-from cellmotility.readers.movie_names import joined
+from cellmotility.readers.movie_names import is_telling
 from cellmotility.readers.points import Points, value_of_each
 from cellmotility.readers.tables import Header
 from cellmotility.tracks.core import TIME_TOLERANCE
@@ -43,13 +43,15 @@ def _finish(header: Header, cells: Cells, points: Points) -> None:
 def _add_movies_from_ids(points: Points) -> None:
     """Release 0.1.0 saved no movies, but it put the labels that told IDs apart before each ID."""
     count = len(points.ids)
-    table = pd.DataFrame(index=range(count))
+    parts = [[] for _ in range(count)] if points.movies is None else [[m] for m in points.movies]
     for name, values in points.labels.items():
-        own = value_of_each(values, points.track, count)
-        if all(f":{value}:" in f":{id}" for value, id in zip(own, points.ids, strict=True)):
-            table[name] = own
-    if len(table.columns):
-        points.movies = joined(table)
+        if is_telling(name):
+            continue  # such as `source`, which already names the movies
+        for track, value in enumerate(value_of_each(values, points.track, count)):
+            if f":{value}:" in f":{points.ids[track]}":
+                parts[track].append(value)
+    if any(parts):
+        points.movies = np.array([":".join(each) for each in parts], object)
 
 
 FORMAT = Format(
