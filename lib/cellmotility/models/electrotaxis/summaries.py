@@ -119,8 +119,8 @@ def summarise(tracks: Tracks, windows: Sequence[Window]) -> pd.DataFrame:
         points = window.last - window.first + 1
         positions = within(tracks, window).positions.reshape(-1, points, 2)
         net = positions[:, -1] - positions[:, 0]
-        steps = np.diff(positions, axis=1)
-        lengths = np.sqrt(steps[..., 0] ** 2 + steps[..., 1] ** 2)
+        squared_steps = np.diff(positions, axis=1) ** 2
+        lengths = np.sqrt(squared_steps[..., 0] + squared_steps[..., 1])
         columns.append(net @ window.axis)
         columns.append(np.hypot(net[:, 0], net[:, 1]))
         columns.append(lengths.sum(axis=1))
