@@ -14,6 +14,10 @@ from cellmotility.tracks.validation import MAX_FRAME
 MISSING = ["", "NA", "N/A", "#N/A", "NaN", "None", "NULL", "na", "n/a", "nan", "none", "null", "ø"]
 """What stands for an empty cell. The last is TrackMate's."""
 
+_PLAIN_LETTERS: dict[int, int | None] = {
+    **dict.fromkeys(map(ord, "\u200b\ufeff")),  # spaces of no width
+    **dict(zip(range(0xFF01, 0xFF5F), range(ord("!"), ord("~") + 1), strict=True)),  # full width
+}
 _SPACED_THOUSANDS = r"[-+]?\d{1,3}([\s'’]\d{3})+([.,]\d+)?"
 
 
@@ -46,8 +50,8 @@ def as_typed(cell: Any) -> str:
 
 
 def tidy(text: str) -> str:
-    """Text without the differences that nobody can see, such as the kind or number of spaces."""
-    visible = text.replace("\u200b", "").replace("\ufeff", "")
+    """Text without the differences that nobody means, such as the kind or number of spaces."""
+    visible = text.translate(_PLAIN_LETTERS)
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 

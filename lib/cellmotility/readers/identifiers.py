@@ -9,7 +9,8 @@ from cellmotility.tracks.csv_text import unescape
 SUMMARIES = ("total", "sum", "mean", "average")
 """What a spreadsheet's last row has in place of an ID."""
 
-NO_TRACK = (*MISSING, "-", "-1", *SUMMARIES)
+SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!")
+NO_TRACK = (*MISSING, "-", "-1", *SUMMARIES, *SPREADSHEET_ERRORS)
 EXACT_FLOATS = 2**53
 """From here on, floating point no longer holds every whole number."""
 

@@ -56,13 +56,19 @@ class Layout:
         cells = self.header.cells
         for role, (first, *others) in self.choices.items():
             for other in others:
-                if cells[other] != cells[first] or not table[other].equals(table[first]):
+                if cells[other] != cells[first] or not self._agree(table[first], table[other]):
                     raise ReadError(
                         f"In row {self.header.row}, columns {first + 1} ({cells[first]!r}) and "
                         f"{other + 1} ({cells[other]!r}) could each be {role}. Remove one, or "
                         f'choose by its number, as in columns={{"{role}": {first + 1}}}.',
                         "columns",
                     )
+
+    def _agree(self, first: pd.Series, second: pd.Series) -> bool:
+        numbers = self.header.numbers(first).astype(float)
+        if numbers.isna().mean() > 0.5:  # a column of text
+            return first.equals(second)
+        return numbers.equals(self.header.numbers(second).astype(float))
 
     def units(self) -> tuple[int, dict[str, str]]:
         """How many more rows the header has (TrackMate's has three), and each role's unit."""

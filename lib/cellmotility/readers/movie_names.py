@@ -20,6 +20,9 @@ MOVIE_NAME = re.compile(
 PARTS_OF_A_MOVIE = ("cid", "originalcomponentname", "channel")
 """IDs start again in each cluster of MTrackJ, component of Imaris or channel, within one movie."""
 
+KIND_OF_CELL = re.compile(r"set\d+|.*(type|class|population|colou?r)")
+"""Names of classes of cells, such as Imaris's Set 1. Cells are often numbered class by class."""
+
 SINGLE_TRACK_SHARE = 0.8
 """A column with this many values for each track describes tracks, not movies."""
 
@@ -104,7 +107,9 @@ def movie_columns(
         return list(dict.fromkeys([*columns, stated]))
     named = [name for name in table if is_telling(name) and not is_part(name)]
     named.sort(key=lambda name: -table[name].nunique())
-    others = [name for name in table if not is_telling(name)]
+    others = [
+        name for name in table if not is_telling(name) and not KIND_OF_CELL.fullmatch(key(name))
+    ]
     for name in [*named, *others]:
         more = [*columns, name]
         divides = _group_count(table, more) > _group_count(table, columns)

@@ -178,7 +178,7 @@ def _check_names(
             raise ValueError(f"The column {column} is empty.")
     for column in ("condition", "replicate"):
         name = row[column]
-        plain = name.casefold().replace(" ", "")
+        plain = name.casefold().replace(" ", "").rstrip(".,;")
         first_line, spelling = spellings.setdefault((column, plain), (line, name))
         if spelling != name:
             raise ValueError(f"The {column} {name!r} is {spelling!r} on line {first_line}.")

@@ -7,9 +7,10 @@ point is one that Icy predicted where it detected nothing.
 from itertools import pairwise
 from typing import Any
 
-from cellmotility.readers.cells import as_typed, key
+from cellmotility.readers.cells import as_typed, key, tidy
 from cellmotility.readers.columns import Format, axis_names
 from cellmotility.readers.sheets import Grid, Sheet
+from cellmotility.tracks.csv_text import is_number
 
 FORMAT = Format(
     name="Icy",
@@ -29,6 +30,7 @@ def flattened(sheet: Sheet) -> Sheet:
     group = 1
     track = ""
     has_header = False
+    header_is_due = False
     for row in sheet.rows():
         cells = [as_typed(cell) for cell in row]
         if number := _track_number(cells):
@@ -38,7 +40,13 @@ def flattened(sheet: Sheet) -> Sheet:
             numbers_seen.add(number)
             track = number if group == 1 else f"{group}:{number}"
             rows.append([])
+            header_is_due = True
         elif _is_header(cells):
+            if not header_is_due:
+                raise ValueError(
+                    f'Row {len(rows) + 1} starts a track, but has no "track #" above it.'
+                )
+            header_is_due = False
             rows.append([] if has_header else ["Icy track", *cells])
             has_header = True
         else:
@@ -49,10 +57,9 @@ def flattened(sheet: Sheet) -> Sheet:
 
 def _track_number(cells: list[str]) -> str:
     """The number in a row that starts a track, or "" for any other row."""
-    filled = [cell for cell in cells if cell]
-    if len(filled) == 2 and filled[0].lower().replace(" ", "") == "track#":
-        return filled[1]
-    return ""
+    if not any(tidy(cell).lower() in ("track #", "track#") for cell in cells):
+        return ""
+    return next(filter(is_number, cells), "")
 
 
 def _is_header(cells: list[str]) -> bool:
