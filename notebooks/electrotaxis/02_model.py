@@ -110,7 +110,7 @@ for digit, name in MECHANISMS.items():
     alone[f"γ{digit}, {name}"] = replace(no_field, **{f"gamma{digit}": gamma})
 models = {"no field": no_field, "all four effects": together} | alone
 velocities = {
-    name: run.cached(prediction.velocity_density, model, seed) for name, model in models.items()
+    name: run.cached(prediction.velocity_law, model, seed) for name, model in models.items()
 }
 
 figure = cm.plots.velocities(velocities, without_field=["no field"])[0].figure

@@ -76,7 +76,7 @@ def velocities(
     Parameters
     ----------
     laws : dict
-        The table of `cm.electrotaxis.prediction.velocity_density` for each model, by its name.
+        The table of `cm.electrotaxis.prediction.velocity_law` for each model, by its name.
     ax : Axes or sequence of Axes, optional
         A panel for each model, or one panel to divide. The default is a new figure.
     without_field : list of str
@@ -91,7 +91,7 @@ def velocities(
     --------
     >>> import cellmotility as cm
     >>> cell = cm.electrotaxis.Parameters(v=1, delta_w=2, D=0.5, gamma4=0.4)
-    >>> law = cm.electrotaxis.prediction.velocity_density(cell, cells=500)
+    >>> law = cm.electrotaxis.prediction.velocity_law(cell, cells=500)
     >>> cm.plots.velocities({"polarity bias": law})[0].get_title()
     'polarity bias'
     """

@@ -24,7 +24,7 @@ from cellmotility.models.electrotaxis.prediction import (
     mean_path,
     predict,
     predictive_log_likelihood,
-    velocity_density,
+    velocity_law,
 )
 
 REFERENCE = Parameters(1.113, 0.0202, 0.0695, gamma4=0.598)
@@ -113,8 +113,8 @@ def test_mean_path_is_the_mean_displacement_with_its_standard_error():
     np.testing.assert_allclose(path.high - path["mean"], 1.96 * y.std(axis=0) / 20)
 
 
-def test_velocity_density_is_centred_on_the_velocity_bias():
-    table = velocity_density(Parameters(1, 2, 0.5, gamma1=0.4), cells=10_000)
+def test_velocity_law_is_centred_on_the_velocity_bias():
+    table = velocity_law(Parameters(1, 2, 0.5, gamma1=0.4), cells=10_000)
     assert np.average(table.vx, weights=table.density) == pytest.approx(0.4, abs=4 * 0.72 / 100)
 
 

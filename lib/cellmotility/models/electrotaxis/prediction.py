@@ -245,7 +245,7 @@ def mean_path(tracks: Tracks, axis: tuple[float, float] = X_AXIS) -> pd.DataFram
     return path.assign(level=LEVEL)
 
 
-def velocity_density(parameters: Parameters, seed: int = 0, cells: int = 100_000) -> pd.DataFrame:
+def velocity_law(parameters: Parameters, seed: int = 0, cells: int = 100_000) -> pd.DataFrame:
     """Simulate the distribution of the velocity, long after a unit field along x came on (Fig. 1).
 
     Parameters
@@ -264,7 +264,7 @@ def velocity_density(parameters: Parameters, seed: int = 0, cells: int = 100_000
 
     Examples
     --------
-    >>> velocity_density(Parameters(v=1, delta_w=2, D=0.5), cells=1000).shape
+    >>> velocity_law(Parameters(v=1, delta_w=2, D=0.5), cells=1000).shape
     (1600, 3)
     """
     field = Field.of({-SETTLING_TIMES / parameters.D: X_AXIS})
