@@ -22,6 +22,7 @@ from .models.superstatistics import one_step as one_step
 from .models.superstatistics import superstatistics as superstatistics
 from .models.superstatistics.settings import check_filter_settings as check_filter_settings
 from .readers.reading import read_tracks as read_tracks
+from .reports.samples import read_sample_sheet as read_sample_sheet
 from .results import InsufficientDataError as InsufficientDataError
 from .results import stack as stack
 from .statistics.bootstrap import Estimate as Estimate

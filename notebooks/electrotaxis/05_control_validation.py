@@ -28,7 +28,6 @@ from cellmotility.models.electrotaxis import Protocol
 from cellmotility.models.electrotaxis.prediction import cross_validate, predict, predict_tracks
 from cellmotility.reproduce import electrotaxis as paper
 from cellmotility.reproduce.run import Run
-from cellmotility.reproduce.table_patterns import table_patterns
 
 settings = {"particles": particles, "simulations": simulations, "final_steps": final_steps}
 run = Run("electrotaxis/05_control_validation", profile, seed, data, out, **settings)
@@ -99,7 +98,7 @@ run.compare(entries)
 # the 95% interval of their mean lies above zero, "no" if it lies below, and otherwise "undecided".
 
 # %%
-patterns = table_patterns("Table S1", entries)
+patterns = paper.table_patterns("Table S1", entries)
 caption = "The lead of one posterior over another in Table S1, beside its range over three seeds."
 run.save_table(patterns, "table_s1_patterns", caption, paper.DATA_NAME).round(1)
 

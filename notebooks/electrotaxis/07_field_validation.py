@@ -35,7 +35,6 @@ from cellmotility.models.electrotaxis.prediction import (
 )
 from cellmotility.reproduce import electrotaxis as paper
 from cellmotility.reproduce.run import Run
-from cellmotility.reproduce.table_patterns import table_patterns
 
 settings = {"particles": particles, "simulations": simulations, "final_steps": final_steps}
 run = Run("electrotaxis/07_field_validation", profile, seed, data, out, **settings)
@@ -94,7 +93,7 @@ run.compare(entries)
 # the 95% interval of their mean lies above zero, "no" if it lies below, and otherwise "undecided".
 
 # %%
-patterns = table_patterns("Table S2", entries)
+patterns = paper.table_patterns("Table S2", entries)
 caption = "The lead of one posterior over another in Table S2, beside its range over three seeds."
 run.save_table(patterns, "table_s2_patterns", caption, paper.DATA_NAME).round(1)
 

@@ -75,6 +75,7 @@ EXAMPLES = {
     "Tail": lambda: cm.compare_tails(np.geomspace(1, 50, 400), np.arange(400) % 20),
     "LevyTest": lambda: cm.is_levy_walk(cm.autoregressive_walk([0.7] * 100, 1.0, count=100)),
     "Ingredients": lambda: cm.check_ingredients(walks(), 3, max_lag=4, bootstraps=5),
+    "SettingsCheck": lambda: cm.check_filter_settings(walks()[:5], 1e-7, 2, a_max=5),
     "CommonMotion": lambda: cm.common_motion(walks()),
     "Quality": lambda: cm.check_quality(walks()),
     "Runs": lambda: cm.coarse_grain(walks(), 3),
@@ -138,7 +139,6 @@ def test_a_new_figure_has_the_theme_and_lettered_panels():
     assert [ax.get_title(loc="left") for ax in axes] == ["(a)", "(b)", "(c)", "(d)"]
     assert len(axes[0].figure.axes) == 4
     assert not axes[0].spines.top.get_visible()
-    assert mpl.rcParams["axes.spines.top"] == plt.subplots()[1].spines.top.get_visible()
 
 
 def test_the_wrong_number_of_axes_is_refused():

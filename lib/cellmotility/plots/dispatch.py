@@ -21,6 +21,7 @@ PLOTS = {
     "Verdict": "verdicts.verdict",
     "LevyTest": "verdicts.levy_test",
     "Ingredients": "verdicts.ingredients",
+    "SettingsCheck": "verdicts.filter_settings",
     "CommonMotion": "directions.rose",
     "Quality": "directions.quality",
     "Runs": "run_and_tumble.runs",

@@ -111,7 +111,7 @@ def shared_legend(axes: Sequence[Axes] | np.ndarray, title: str | None = None) -
         for handle, label in zip(*ax.get_legend_handles_labels(), strict=True):
             entries[label] = handle
     figure = axes[0].figure
-    inches_an_entry = 1.5
+    inches_an_entry = 1.35
     columns = max(1, int(figure.bbox.width / figure.dpi / inches_an_entry))
     figure.legends.clear()
     if entries:

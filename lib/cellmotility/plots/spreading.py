@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from cellmotility.statistics.crossovers import Crossover
     from cellmotility.statistics.tamsd import PowerLaw, Tamsd
 
+LEGEND_ROOM = 8
+"""The TAMSD's axis reaches this many times higher than the data, so the legend hides no track."""
 HALO = [withStroke(linewidth=3.5, foreground="white")]
 """A white edge, which sets a mean apart from the thin lines behind it."""
 
@@ -69,7 +71,9 @@ def tamsd(
     if fit is not None:
         _power_law(ax, fit, f"power law, α = {fit.alpha.value:.2f}")
     _diffusion_guide(ax, msd, through=0)
-    return _tamsd_axes(ax)
+    _tamsd_axes(ax)
+    ax.set_ylim(top=LEGEND_ROOM * ax.get_ylim()[1])
+    return ax
 
 
 @theme()

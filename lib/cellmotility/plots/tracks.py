@@ -259,7 +259,7 @@ def _draw_mixed(
     marks.thin_lines(ax, [lines[i] for i in order], [colors[i] for i in order])
     for name, color in key.items():
         ax.plot([], [], color=color, label=plain(name))
-    marks.legend(ax, "upper left")
+    marks.legend(ax)
 
 
 def _spatial_axes(ax: Axes, plane: str) -> Axes:

@@ -4,16 +4,18 @@ import math
 from textwrap import fill
 from typing import TYPE_CHECKING
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from cellmotility.plots import marks
 from cellmotility.plots.colors import BLUE, GREEN, GREY, INK
 from cellmotility.plots.displacements import tail
 from cellmotility.plots.labels import number, plain
-from cellmotility.plots.style import one_axes, theme
+from cellmotility.plots.style import Panels, one_axes, several_axes, theme
 
 if TYPE_CHECKING:
     from cellmotility.models.run_and_tumble.ingredients import Ingredients
+    from cellmotility.models.superstatistics.settings import SettingsCheck
     from cellmotility.statistics.bootstrap import Estimate
     from cellmotility.statistics.levy import LevyTest
     from cellmotility.statistics.verdicts import Verdict
@@ -55,6 +57,15 @@ def ingredients(result: "Ingredients", ax: Axes | None = None) -> Axes:
     ax.set_yticks(range(len(result.alphas)), list(result.alphas))
     ax.set(xlabel="exponent α", ylim=(len(result.alphas) - 0.5, -0.5))
     return ax
+
+
+@theme()
+def filter_settings(result: "SettingsCheck", ax: Panels = None) -> np.ndarray:
+    """Draw the verdicts on p_min and on the box's radius, one above the other."""
+    axes = several_axes(ax, 2, columns=1, size=VERDICT_SIZE)
+    verdict(result.depends_on_p_min, axes[0])
+    verdict(result.depends_on_radius, axes[1])
+    return axes
 
 
 def _interval(ax: Axes, found: "Estimate", row: int, color: str) -> None:

@@ -13,6 +13,7 @@ from cellmotility.models.electrotaxis import Study, corneal_study, fit
 from cellmotility.models.electrotaxis.corneal import REPLICATES
 from cellmotility.models.electrotaxis.model import parameter_names
 from cellmotility.reproduce.run import Run
+from cellmotility.reproduce.table_patterns import table_patterns as table_patterns
 from cellmotility.results import stack
 from cellmotility.statistics.steps import direction_autocorrelation, step_length_densities
 from cellmotility.tracks.core import Tracks
