@@ -125,7 +125,11 @@ def log_axes(ax: Axes, which: str = "xy") -> None:
         ax.set(**{f"{name}scale": "log"})
         axis = ax.xaxis if name == "x" else ax.yaxis
         low, high = axis.get_data_interval()
-        multiples = (1, 2, 5) if 0 < high < FEW_DECADES * low else (1,)
+        multiples: tuple[int, ...] = (1,)
+        if 0 < high < FEW_DECADES * low:
+            multiples = (1, 2, 5)
+        if 0 < high < 10 * low:
+            multiples = (1, 2, 3, 4, 6, 8)
         axis.set_major_locator(LogLocator(subs=multiples))
         axis.set_major_formatter(LogTicks())
         axis.set_minor_locator(NullLocator())

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from cellmotility.statistics.verdicts import Verdict
 
 ANSWER_COLORS = {"yes": GREEN, "no": BLUE, "undecided": GREY}
-LINE_LENGTH = 55
-VERDICT_SIZE = (4.6, 1.8)
+LINE_LENGTH = 70
+VERDICT_SIZE = (5.4, 1.8)
 
 
 @theme()
@@ -31,8 +31,8 @@ def verdict(result: "Verdict", ax: Axes | None = None) -> Axes:
     ax = one_axes(ax, VERDICT_SIZE)
     _interval(ax, result.estimate, 0, ANSWER_COLORS[result.verdict])
     ax.set_title(_answer(result))
-    ax.set_xlabel(plain(f"{fill(result.quantity, LINE_LENGTH)}\n{fill(result.rule, LINE_LENGTH)}"))
-    ax.set_yticks([])
+    ax.set_xlabel(f"{_sentence(result.quantity)}\n{_sentence(result.rule)}")
+    ax.set(yticks=[], ylabel="estimate")
     ax.spines.left.set_visible(False)
     ax.margins(x=0.3)
     return ax
@@ -81,4 +81,9 @@ def _interval(ax: Axes, found: "Estimate", row: int, color: str) -> None:
 
 
 def _answer(result: "Verdict") -> str:
-    return plain(fill(f"{result.question} {result.verdict.capitalize()}.", LINE_LENGTH))
+    return _sentence(f"{result.question} {result.verdict.capitalize()}.")
+
+
+def _sentence(text: str) -> str:
+    """Break a sentence into lines, and typeset the one symbol that it may hold."""
+    return plain(fill(text.replace("p_min", "pₘᵢₙ"), LINE_LENGTH))
