@@ -43,3 +43,5 @@ from .statistics.tamsd import tamsd as tamsd
 from .statistics.verdicts import Verdict as Verdict
 from .tracks.core import Tracks as Tracks
 from .tracks.datasets import load_dataset as load_dataset
+
+__version__: str

@@ -22,7 +22,8 @@ data = "auto"  # "measured" refuses stand-ins; "simulated" asks for them
 out = None  # None is build/
 tracks_file = None  # your own tracks, such as a CSV of track, frame, x, y[, z]
 frame_interval = None  # of that file: minutes, or text such as "20 s"
-pixel_size = None  # of that file, if it is not in µm
+pixel_size = None  # µm per unit of that file, unless it states its unit
+reading = {}  # more arguments of cm.read_tracks, such as {"frame_step": 2}
 bootstraps = None  # resamples for each interval; None is the profile's
 
 # %%
@@ -34,7 +35,7 @@ from cellmotility.reproduce.progenitors import load_study
 from cellmotility.reproduce.run import Run
 
 run = Run("progenitors/01_tamsd", profile, seed, data, out, bootstraps=bootstraps)
-study = load_study(run, tracks_file, frame_interval, pixel_size)
+study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 resampling = {"bootstraps": run["bootstraps"], "seed": seed}
 study
 

@@ -17,7 +17,8 @@ data = "auto"  # "measured" refuses stand-ins; "simulated" asks for them
 out = None  # None is build/
 tracks_file = None  # your own tracks, such as a CSV of track, frame, x, y[, z]
 frame_interval = None  # of that file: minutes, or text such as "20 s"
-pixel_size = None  # of that file, if it is not in µm
+pixel_size = None  # µm per unit of that file, unless it states its unit
+reading = {}  # more arguments of cm.read_tracks, such as {"frame_step": 2}
 bootstraps = None  # resamples for each interval; None is the profile's
 radius = None  # R in µm; None chooses it as the paper does
 threshold = 1.1  # the local slope below which spreading counts as Fickian
@@ -30,7 +31,7 @@ from cellmotility.reproduce.progenitors import load_study
 from cellmotility.reproduce.run import Run
 
 run = Run("progenitors/05_predictions", profile, seed, data, out, bootstraps=bootstraps)
-study = load_study(run, tracks_file, frame_interval, pixel_size)
+study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 resampling = {"bootstraps": run["bootstraps"], "seed": seed}
 
 # %% [markdown]

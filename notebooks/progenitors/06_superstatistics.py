@@ -16,7 +16,8 @@ data = "auto"  # "measured" refuses stand-ins; "simulated" asks for them
 out = None  # None is build/
 tracks_file = None  # your own tracks, such as a CSV of track, frame, x, y[, z]
 frame_interval = None  # of that file: minutes, or text such as "20 s"
-pixel_size = None  # of that file, if it is not in µm
+pixel_size = None  # µm per unit of that file, unless it states its unit
+reading = {}  # more arguments of cm.read_tracks, such as {"frame_step": 2}
 p_min = None  # the least probability of a grid cell; None is that of the greatest evidence
 box_radius = None  # of the blur, in grid cells; None is that of the greatest evidence
 
@@ -30,7 +31,7 @@ from cellmotility.reproduce.run import Run
 run = Run(
     "progenitors/06_superstatistics", profile, seed, data, out, p_min=p_min, box_radius=box_radius
 )
-study = load_study(run, tracks_file, frame_interval, pixel_size)
+study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 
 # %% [markdown]
 # ## The model

@@ -19,6 +19,8 @@ from claims.panel import BROWNIAN, PERSISTENT, Setting
 
 MAX_LAG = 10
 REFERENCE_TRACKS = 3000
+LONG_TRACKS = 310
+"""The notebooks build the model from this many of the T cells."""
 FILTER_TRACKS = 60
 FILTER_REFERENCE_TRACKS = 1000
 FILTER = {"p_min": 1e-7, "radius": 1, "a_max": 20}
@@ -54,7 +56,7 @@ POWER = {
 
 def ask(setting: Setting, seed: int, count: int | None = None) -> dict:
     """Every claim's `Estimate` or answer on one simulated experiment."""
-    tracks = setting.simulate(seed, count)
+    tracks = setting.simulate(seed, count or min(setting.tracks, LONG_TRACKS))
     radius = RADII.get(setting, 1)
     found = {}
     with suppress(cm.InsufficientDataError):

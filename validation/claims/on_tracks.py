@@ -86,7 +86,7 @@ def _spreading(tracks, resampling):
 
 def _direction(tracks, resampling):
     motion = cm.common_motion(tracks)
-    path = mean_path(tracks).set_index("t")
+    path = mean_path(tracks).set_index("t").reindex([MAX_LAG])
     return {
         "directed": motion.directed.verdict,
         "mean displacement in standard deviations": motion.directed.estimate,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -51,13 +51,16 @@ def load_study(
     tracks_file: str | None,
     frame_interval: Time | None,
     pixel_size: float | Sequence[float] | None,
+    **reading: Any,
 ) -> ProgenitorStudy:
     """A reader's file, or else the T cells, with the paper's settings carried over in frames."""
     if tracks_file is not None:
-        read = cm.read_tracks(paths.locate_all(tracks_file), frame_interval, pixel_size)
+        read = cm.read_tracks(paths.locate_all(tracks_file), frame_interval, pixel_size, **reading)
         tracks = run.use(read.without_flat_z())
-    elif frame_interval is None and pixel_size is None:
+    elif frame_interval is None and pixel_size is None and not reading:
         tracks = run.dataset("t_cells/no_attraction")
     else:
-        raise ValueError("frame_interval and pixel_size describe a tracks_file: give that too.")
+        raise ValueError(
+            "frame_interval, pixel_size and reading describe a tracks_file: give that too."
+        )
     return ProgenitorStudy(tracks, *paper_selection(tracks))

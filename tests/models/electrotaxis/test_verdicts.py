@@ -8,31 +8,17 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from cellmotility.inference import Posterior
-from cellmotility.inference.evidence import BATCHES, log_mean_weight
-from cellmotility.models.electrotaxis import (
-    PAPER_FIELD,
-    Assay,
-    Parameters,
-    Protocol,
-    Ranking,
-    Study,
-    Window,
-    examples,
-    simulate,
-)
+from cellmotility.models.electrotaxis import examples
 from cellmotility.models.electrotaxis.diagnostics import follow_chains
 from cellmotility.models.electrotaxis.prediction import displacement_gap
-
-CELL = Parameters(1, 0.1, 0.05, gamma4=1)
+from claims.on_electrotaxis import CELL, held_out_study, noisy_ranking
 
 
 def gap_outcomes(truth, samples, repeats=100):
     """The verdicts on the reversal of 56 cells, as many as the paper has."""
     found = Counter()
     for seed in range(repeats):
-        tracks = simulate(truth, Protocol(PAPER_FIELD), 56, seed=1000 + seed).tracks
-        study = Study((Assay.of("held out", tracks, PAPER_FIELD, [Window(36, 60)]),))
+        study = held_out_study(truth, 56, 1000 + seed)
         found[displacement_gap(samples, study, seed).verdict] += 1
     return found
 
@@ -50,17 +36,6 @@ def test_cells_that_turn_more_strongly_than_predicted_have_a_gap():
 def test_a_posterior_too_wide_to_predict_leaves_the_gap_undecided():
     samples = pd.DataFrame({"v": 1, "delta_w": 0.1, "D": 0.05, "gamma4": np.linspace(0, 2, 10)})
     assert gap_outcomes(CELL, samples, repeats=5) == {"undecided": 5}
-
-
-def noisy_ranking(true_lead, rng):
-    """Batches that share a noise of sd 13, as at n = 500, and have an sd of 3 of their own."""
-    shared = rng.normal(0, 13, BATCHES)
-    posteriors = {}
-    for model, level in {"g4": true_lead, "g14": 0}.items():
-        batches = level + shared + rng.normal(0, 3, BATCHES)
-        estimate, error = log_mean_weight(batches)
-        posteriors[model] = Posterior(None, estimate, error, None, {}, {}, tuple(batches))
-    return Ranking(posteriors)
 
 
 @pytest.mark.parametrize(("true_lead", "right"), [(0, None), (20, "yes"), (-20, "no")])

@@ -57,7 +57,7 @@ def check_ingredients(
     tracks: Tracks,
     radius: float,
     max_lag: Time | None = None,
-    bootstraps: int = 100,
+    bootstraps: int = 59,
     seed: int = 0,
 ) -> Ingredients:
     """Test whether the model's super-diffusion needs cells that differ, and depends on R.
