@@ -331,7 +331,8 @@ def _with_names(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
 
 def _note_missing(ax: Axes, missing: int, things: str) -> None:
     if missing:
-        marks.note(ax, f"{things} with no value: {missing:,}")
+        marks.note(ax, f"{things} with no value: {missing:,}", top_left=True)
+        ax.margins(y=0.18)  # This leaves room for the note above the tallest bar.
 
 
 def _require(table: pd.DataFrame, *columns: str | None) -> None:

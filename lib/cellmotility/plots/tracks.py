@@ -120,7 +120,8 @@ def in_place(
     if marked is not None and np.any(marked):
         x, y = _in_plane(tracks, plane)[np.asarray(marked, dtype=bool)].T
         marks.dots(ax, x, y, RED, markersize=1.5, label=plain(marked_label), rasterized=True)
-        marks.legend(ax, "upper right", markerscale=3)
+        # The tracks fill the panel, so the legend goes above it.
+        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, markerscale=3, borderaxespad=0)
     marks.note_left_out(ax, len(drawn), len(tracks), "tracks")
     return _spatial_axes(ax, plane)
 
