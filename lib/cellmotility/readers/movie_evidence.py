@@ -29,6 +29,10 @@ NEAR = 3
 FAR = 4
 """A jump is impossible if it exceeds a straight run at typical speed by this many steps."""
 
+FEW_JUMPS = 2
+BURST = 10
+"""A resting cell may suddenly move this many typical steps, so a few such jumps prove nothing."""
+
 SHORT_GAP = 3.5
 """Across fewer frames than this, a cell that reappears nearby is surely the same one."""
 
@@ -210,7 +214,10 @@ def judge_jumps(points: Observations, codes: np.ndarray) -> Finding:
 
     impossible = changes.impossible
     if impossible.mean() > 0.5:
-        return Finding.DOUBTFUL if _shifted_together(points, changes) else Finding.MOVIES
+        may_be_bursts = impossible.sum() <= FEW_JUMPS and changes.ratio.max() < BURST
+        if may_be_bursts or _shifted_together(points, changes):
+            return Finding.DOUBTFUL
+        return Finding.MOVIES
     if is_change.sum() > MOST_CHANGES * _new_pieces(points, piece):
         return Finding.HARMLESS
     # Some changes may be new movies, if jumps are far commoner at them than elsewhere.
@@ -244,7 +251,7 @@ def _cells_carry_on(points: Observations, changes: _Moves) -> bool:
     unrelated = np.median(distances(points.axes, first_rows, np.roll(first_rows, 1)))
     is_close = np.median(changes.length) < CLOSE_SHARE * unrelated
     is_crowded = unrelated > 0 and not is_close
-    longest_gap = 1 if is_crowded else SHORT_GAP
+    longest_gap = 1 if is_crowded and np.median(changes.ratio) > 1 else SHORT_GAP
     is_prompt = (np.rint(changes.frames) <= longest_gap).mean() >= 0.5
     # The median ratio is below 1 for ordinary steps, and its error falls as the root of the count.
     # More is allowed where a cell of another movie is unlikely to lie so near.

@@ -130,6 +130,14 @@ def _pieces(
         found = _Search(replace(points, track=piece), codes, groups, trusted, bool(given)).run()
         if not found:
             break
+    if len(used) > 1:
+        # An earlier column may have looked like one of movies only until a later one was used.
+        for name in [name for name in used if name != given]:
+            others = [codes[other] for other in used if other != name]
+            without = replace(points, track=split(points.track, others))
+            if not _Search(without, {name: codes[name]}, groups, trusted, bool(given)).run():
+                used.remove(name)
+        piece = split(points.track, [codes[name] for name in used])
     if used and not given:
         _check_no_return(points, piece, used)
     return piece
@@ -203,8 +211,10 @@ class _Search:
             return []
         names = sorted(names, key=lambda name: (name not in self.trusted, repeats_left([name])))
         names = movie_names.fewest(names, repeats_left)
-        is_too_few = total < LASTING_REPEATS and not set(names) <= set(self.trusted)
-        return [] if is_too_few else names
+        # A flag may sit by chance on one of two detections of a single cell.
+        piece = split(self.points.track, [self.codes[name] for name in names])
+        may_be_chance = total < LASTING_REPEATS and np.bincount(piece).min() == 1
+        return [] if may_be_chance and not set(names) <= set(self.trusted) else names
 
     def _settle(self, doubtful: list[str], evidence: str, trust_all: bool) -> list[str]:
         """Use the doubtful columns if their names or the user vouch for them, or else refuse."""
