@@ -72,13 +72,14 @@ class Observations:
         """Some of the points."""
         return type(self)(self.track[rows], self.when[rows], [axis[rows] for axis in self.axes])
 
-    def sample(self, chosen: np.ndarray) -> np.ndarray:
-        """The sorted rows of some of the `chosen` tracks, spread evenly over them."""
+    def sample(self, chosen: np.ndarray, companions: int = 0) -> np.ndarray:
+        """The sorted rows of an even spread of the `chosen` tracks, and of the first few of all."""
         counts = np.bincount(self.track)
         candidates = np.flatnonzero(chosen)
         stride = 1 + counts[candidates].sum() // SAMPLE_POINTS
         is_sampled = np.zeros(len(counts), bool)
         is_sampled[candidates[::stride]] = True
+        is_sampled[:companions] = True
         rows = np.flatnonzero(is_sampled[self.track])
         return rows[sort_order(self.track[rows], self.when[rows])]
 

@@ -14,6 +14,7 @@ from cellmotility.readers import movie_names
 from cellmotility.readers.clock import sort_order
 from cellmotility.readers.errors import ReadError
 from cellmotility.readers.movie_evidence import (
+    FEW_JUMPS,
     LASTING_REPEATS,
     SHORT_GAP,
     Finding,
@@ -31,6 +32,9 @@ Groups = dict[str, pd.Categorical]
 
 CHANCE_CUTS = 0.1
 """This share of tracks may start, by chance, where the last one with their ID ended."""
+
+COMPANIONS = 20
+"""If a column varies in only a few tracks, this many others show how far cells move."""
 
 UNEXPLAINED_SHARE = 0.1
 """Columns explain the repeated IDs if they leave at most this share, as divisions may."""
@@ -171,7 +175,8 @@ class _Search:
             varies = _varies(all_codes, self.points.track)
             if not varies.any():
                 continue
-            rows = self.points.sample(varies)
+            companions = COMPANIONS if np.count_nonzero(varies) <= FEW_JUMPS else 0
+            rows = self.points.sample(varies, companions)
             sample = self.points.take(rows)
             codes = all_codes[rows]
             if resolves_repeats(sample, codes):
