@@ -42,7 +42,7 @@ study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 #
 # The *persistence* $q$ and the *activity* $a$ are hidden, and live on a 200 × 200 grid. Between
 # frames a transform $K$ lets them change: it raises every grid cell to at least $p_{\min}$, for
-# sudden jumps, and blurs by a box, for slow drift. One pass forwards and one backwards (Eqs. 14 to
+# sudden jumps, and blurs by a box, for slow change. One pass forwards and one backwards (Eqs. 14 to
 # 22) give each step a posterior that draws on the whole track:
 #
 # $$\text{posterior}_t \propto K[\text{all before } t] \times L_t \times K[\text{all after } t].$$

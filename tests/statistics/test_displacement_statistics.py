@@ -13,7 +13,7 @@ from scipy import optimize, stats
 import cellmotility as cm
 import progenitor_twins as twins
 from cellmotility.models.processes import gaussian_walk
-from cellmotility.statistics.bootstrap import estimate, track_weights
+from cellmotility.statistics.bootstrap import ALLOWANCE, estimate, track_weights
 from cellmotility.statistics.collapse import _weighted_sample
 from cellmotility.statistics.non_gaussianity import gaussian_twin
 
@@ -52,16 +52,15 @@ def test_the_papers_form_is_the_distance_in_that_unit():
     )
 
 
-@pytest.mark.parametrize("analysis", ["beta", "shape", "mean G"])
+@pytest.mark.parametrize("analysis", ["shape", "mean G"])
 def test_a_resample_is_the_statistic_of_the_resampled_tracks(analysis, monkeypatch):
     tracks = twins.ragged(2, count=25).select(10)
     counts = track_weights(len(tracks), 1, 7)[1].astype(int)
     drawn = tracks[np.repeat(np.arange(len(tracks)), counts)]
     monkeypatch.setattr("cellmotility.statistics.bootstrap.widening", lambda tracks: 1)
+    monkeypatch.setattr(cm.Estimate, "stretch", lambda self, **factors: self)
 
     def statistic(tracks, bootstraps):
-        if analysis == "beta":
-            return cm.curve_collapse(tracks, [0.5, 2], "y", bootstraps, 7).estimate
         if analysis == "shape":
             return cm.displacement_laws(tracks, [2], "y", bootstraps, 7).laws[0].shape
         row = cm.non_gaussianity(tracks, 3, bootstraps, 7).to_frame().iloc[0]
@@ -81,7 +80,7 @@ def test_a_weighted_sample_counts_each_value_as_often_as_its_track():
 def test_intervals_are_widened_for_few_tracks():
     draws = np.r_[0, stats.norm.ppf(np.arange(1, 10_000) / 10_000)]
     for tracks in 8, 1000:
-        expected = stats.t.ppf(0.975, tracks - 1) * np.sqrt(tracks / (tracks - 1))
+        expected = ALLOWANCE * stats.t.ppf(0.975, tracks - 1) * np.sqrt(tracks / (tracks - 1))
         found = estimate(draws, tracks)
         assert_allclose([-found.low, found.high], expected, rtol=3e-3)
 
@@ -272,3 +271,11 @@ def test_the_t_cells(measured):
     betas = [attracted.beta, *map(attracted.paper_beta, ["1 h", "1 min"])]
     assert_allclose(betas, [0.845, 0.795, 0.855], atol=0.005)
     assert attracted.paper_form("1 s").argmin() == len(attracted.betas) - 1  # only a local dip
+
+
+def test_the_interval_of_beta_allows_for_fast_cells_whose_tracks_are_short():
+    walks = gaussian_walk(np.arange(1, 41), 600, dims=2)
+    fast = (np.arange(600) % 2 == 0)[walks.track_index]
+    walks = replace(walks, positions=walks.positions * np.where(fast, 3, 1)[:, None])
+    found = cm.curve_collapse(walks.only_points(~fast | (walks.frames <= 12)), [1, 10], "x", 60)
+    assert found.beta < 0.45 and found.estimate.low < 0.5 < found.estimate.high

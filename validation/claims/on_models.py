@@ -23,15 +23,17 @@ LONG_TRACKS = 310
 """The notebooks build the model from this many of the T cells."""
 FILTER_TRACKS = 60
 FILTER_REFERENCE_TRACKS = 1000
-FILTER = {"p_min": 1e-7, "radius": 1, "a_max": 20}
 
 CLEAR_CASES = {
     "Brownian, R = 0": BROWNIAN,
     "Brownian, R = 3": replace(BROWNIAN, dims=2),
     "persistent, R = 1": PERSISTENT,
     "few travellers, R = 0": replace(BROWNIAN, process="few travellers"),
+    "unlike and noisy, R = 1": replace(PERSISTENT, unlike=0.8, noise=0.5),
 }
-RADII = dict(zip(CLEAR_CASES.values(), [0, 3, 1, 0], strict=True))
+RADII = dict(zip(CLEAR_CASES.values(), [0, 3, 1, 0, 1], strict=True))
+HIGH_FLOOR = CLEAR_CASES["Brownian, R = 3"]
+"""In this case the floor p_min holds most of the probability."""
 PANEL = [
     Setting("Brownian", 30),
     Setting("Brownian", 30, noise=0.5, gaps=0.05),
@@ -49,8 +51,8 @@ POWER = {
     "run and tumble misses the TAMSD": ("Brownian, R = 3", "Brownian, R = 0"),
     "heterogeneity is needed": ("few travellers, R = 0", "persistent, R = 1"),
     "the model's α depends on R": ("Brownian, R = 3", "persistent, R = 1"),
-    "the filter depends on p_min": (None, "few travellers, R = 0"),
-    "the filter depends on the radius": ("Brownian, R = 0", "few travellers, R = 0"),
+    "the filter depends on p_min": ("Brownian, R = 3", "few travellers, R = 0"),
+    "the filter depends on the radius": ("Brownian, R = 0", "unlike and noisy, R = 1"),
 }
 
 
@@ -79,7 +81,9 @@ def ask(setting: Setting, seed: int, count: int | None = None) -> dict:
 
 def _filter(setting: Setting, tracks: cm.Tracks, seed: int) -> dict:
     """The truth depends on which rival the tracks pick, so these come with their own."""
-    check = cm.check_filter_settings(tracks, **FILTER, bootstraps=BOOTSTRAPS, seed=seed)
+    check = cm.check_filter_settings(
+        tracks, **_filter_settings(setting), bootstraps=BOOTSTRAPS, seed=seed
+    )
     found = {}
     for name, words in ("p_min", "p_min"), ("radius", "the radius"):
         verdict = getattr(check, f"depends_on_{name}")
@@ -90,10 +94,15 @@ def _filter(setting: Setting, tracks: cm.Tracks, seed: int) -> dict:
     return found
 
 
+def _filter_settings(setting: Setting) -> dict:
+    return {"p_min": 2e-5 if setting == HIGH_FLOOR else 1e-7, "radius": 1, "a_max": 20}
+
+
 @cache
 def _true_change(setting: Setting, name: str, rival: float) -> float:
     many = setting.simulate(10**6, FILTER_REFERENCE_TRACKS)
-    fits = [cm.superstatistics(many, **each) for each in (FILTER, FILTER | {name: rival})]
+    settings = _filter_settings(setting)
+    fits = [cm.superstatistics(many, **each) for each in (settings, settings | {name: rival})]
     return judge_change(name, *fits, bootstraps=0, seed=0).estimate.value
 
 

@@ -119,7 +119,7 @@ class Setting:
             moving = (switches + rng.integers(2, size=(count, 1))) % 2
             return np.cumsum(steps * (0.2 + moving[..., None]), axis=1)
         assert self.process == "few travellers"  # the rest jiggle in place
-        steps[::10] += np.arange(frames + 1)[:, None] * steps[::10, :1]
+        steps[::10] = 0.1 * steps[::10] + 3 * np.arange(frames + 1)[:, None] * steps[::10, :1]
         return steps
 
 

@@ -21,6 +21,8 @@ USUAL_QUANTILES = (0.8, 0.98)
 CLEAN_SETS = 100
 """Were that tail exponential, one in so many clean data sets would have a step beyond the limit."""
 JUMP_FACTOR = 2
+FEW_STEPS = 12
+"""A short track says little about its cell's speed. With so few steps, the factor is doubled."""
 
 DUPLICATE_SHARE = 0.8
 FEWEST_SHARED_FRAMES = 5
@@ -57,7 +59,7 @@ def lost_frames(movie: Tracks) -> np.ndarray:
 def jumps(tracks: Tracks) -> np.ndarray:
     """The rows at which a step starts that is extreme both among all steps and in its own track.
 
-    It must be twice its track's third fastest, which spares fast cells but not a leap and back.
+    It must be over twice its track's third fastest. That spares a fast cell, not a leap and back.
     """
     rows, moves, waits = links(tracks)
     speeds = norms(moves) / waits
@@ -71,7 +73,8 @@ def jumps(tracks: Tracks) -> np.ndarray:
     for track in np.unique(owner[speeds > limit]):
         own = slice(*np.searchsorted(owner, [track, track + 1]))
         third_fastest = np.sort(speeds[own])[-3] if len(speeds[own]) >= 3 else 0
-        found += list(rows[own][speeds[own] > max(limit, JUMP_FACTOR * third_fastest)])
+        factor = JUMP_FACTOR * (1 + FEW_STEPS / len(speeds[own]))
+        found += list(rows[own][speeds[own] > max(limit, factor * third_fastest)])
     return np.array(found, int)
 
 

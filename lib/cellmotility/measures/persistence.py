@@ -24,6 +24,7 @@ from cellmotility.measures.walk_fit import WALK, WalkFit, fit_walk
 from cellmotility.results import Result
 from cellmotility.statistics.bootstrap import (
     LEVEL,
+    SKEW,
     Estimate,
     effective_tracks,
     estimate,
@@ -45,6 +46,8 @@ TURNING_BACK = 0.1
 
 So noise is not shown if the `RETURN_LAGS` sum to minus this share of the supposed noise, or less.
 """
+TIME_SKEW = 1.5
+"""Short tracks lower the fitted P, so its interval reaches this much further up than down."""
 SLIGHT_MEMORY = 0.05
 SLIGHT_NOISE = 0.15
 SLIGHT_MISFIT = 0.05
@@ -179,10 +182,11 @@ def persistent_walk(
     # Every track tells how fast its cell is, even one too short to tell how it turns.
     total = mean_over_cells(data.mean_squares)
     motion = _less(total, _scaled(share, size.value))
-    reach = from_both(_log_reach).transform(np.exp)
+    reach = from_both(_log_reach).stretch(up=SKEW).transform(np.exp)
     time = speed = Estimate(math.nan)
     if not brownian and full.time[0] < math.inf:
-        time = estimate(np.log(full.time * frame), cells).transform(np.exp)
+        log_time = estimate(np.log(full.time * frame), cells)
+        time = log_time.stretch(up=TIME_SKEW).transform(np.exp)
         with np.errstate(invalid="ignore", divide="ignore"):
             steady_share = estimate(full.sizes[:, WALK] / full.motion, cells).clip(0)
         speed = _product(motion, steady_share).transform(np.sqrt)
@@ -259,16 +263,18 @@ def _measured(size: Estimate, curves: np.ndarray, cells: float) -> tuple[Estimat
         ratio = estimate(draws / curves[:, 0], cells)
         shifts = [ratio.value * (end - size.value) for end in (size.low, size.high)]
         reach = (ratio.high - ratio.value) * size.value
-        low = draws[0] - math.hypot(reach, min(shifts))
-        found.append(Estimate(float(draws[0]), low, draws[0] + math.hypot(reach, max(shifts))))
+        low = draws[0] - math.hypot(reach, SKEW * min(shifts))
+        found.append(
+            Estimate(float(draws[0]), low, draws[0] + math.hypot(SKEW * reach, max(shifts)))
+        )
     return tuple(found)
 
 
 def _misfit(curves: np.ndarray, fit: WalkFit, cells: float) -> Verdict:
     gaps = (curves - fit.curves) / curves[:, :1]
-    # The band is the measured curve's own. That of the gaps would vanish at a lag that the fit
-    # is free to match, and at a bound it would be too narrow.
-    band = simultaneous_band(curves / curves[:, :1], cells)
+    # The gaps' own band vanishes where the fit is free to match, so the curve's is a floor for it.
+    bands = [simultaneous_band(each, cells) for each in (gaps, curves / curves[:, :1])]
+    band = np.maximum(*bands)
     return exceeds(
         "Does one persistence time fail to fit these cells?",
         "the largest gap between the curves, as a share of the mean square step,",

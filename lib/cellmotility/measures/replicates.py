@@ -5,7 +5,7 @@ difference in settings, or in how long cells were followed, would pass for a dif
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -103,11 +103,18 @@ def measure_replicates(
     found = Measured(cells, pd.DataFrame(), span * frame, max_lag, arrest_speed)
 
     pieces, owner = cut_into_pieces(pooled, span)
-    subset = _balanced_subset(pieces, seed)
-    found.sampled = len(subset) / len(pieces)
+    whole = pieces.missing_frames == 0  # a gap delays the end of a run, and starves the filter
+    pieces = replace(pieces[whole], ids=np.arange(whole.sum()))
+    owner = owner[whole]
+
+    def subset() -> Tracks:
+        chosen = _balanced_subset(pieces, seed)
+        found.sampled = len(chosen) / len(pieces)
+        return chosen
+
     if OF_RUNS.keys() & measures:
         try:
-            found.radius = choose_radius(subset, max_lag, seed=seed).radius
+            found.radius = choose_radius(subset(), max_lag, seed=seed).radius
             runs = coarse_grain(pieces, found.radius)
             means = {name: runs.track_means(name.removeprefix("run_")) for name in OF_RUNS}
             found.cells = found.cells.join(pd.DataFrame(means).groupby(owner).mean())
@@ -115,7 +122,7 @@ def measure_replicates(
             found.skipped["The run-and-tumble model"] = str(reason)
     if OF_FILTER.keys() & measures:
         try:
-            found.filtered = superstatistics(subset)
+            found.filtered = superstatistics(subset())
             steps = found.filtered.steps
             found.cells = found.cells.join(steps[[*OF_FILTER]].groupby(owner[steps.track]).mean())
         except InsufficientDataError as reason:
@@ -150,7 +157,7 @@ def _each_replicate(pooled: Tracks) -> dict[tuple[str, str], Tracks]:
 def _balanced_subset(pieces: Tracks, seed: int) -> Tracks:
     """An equal subset of every replicate, so that settings chosen on it favour none."""
     if not len(pieces):
-        raise InsufficientDataError("The tracks have too many gaps to be compared over one span.")
+        raise InsufficientDataError("No piece of any track is free of gaps.")
     groups = _each_replicate(pieces).values()
     points = max(MODEL_POINTS // len(groups), FEWEST_REPLICATE_POINTS)
     chosen = [random_subset(each, seed, points).ids for each in groups]

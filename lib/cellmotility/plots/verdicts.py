@@ -31,7 +31,7 @@ def verdict(result: "Verdict", ax: Axes | None = None) -> Axes:
     ax = one_axes(ax, VERDICT_SIZE)
     _interval(ax, result.estimate, 0, ANSWER_COLORS[result.verdict])
     ax.set_title(_answer(result))
-    ax.set_xlabel(f"{_sentence(result.quantity)}\n{_sentence(result.rule)}")
+    ax.set_xlabel(f"{_sentence(result.quantity.rstrip(','))}\n{_sentence(result.rule)}")
     ax.set(yticks=[], ylabel="estimate")
     ax.spines.left.set_visible(False)
     ax.margins(x=0.3)

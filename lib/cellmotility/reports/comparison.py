@@ -166,9 +166,9 @@ class ComparisonReport(Report):
         if "arrest_coefficient" in self.measures:
             self.say(findings.arrest(measured.arrest_speed))
             self.method(findings.arrest(measured.arrest_speed))
-        used = "all the pieces"
+        used = "all the pieces that have no gap"
         if measured.sampled < 1:
-            used = f"a random {measured.sampled:.0%} of the pieces (seed {self.seed})"
+            used = f"a random {measured.sampled:.0%} of the gapless pieces (seed {self.seed})"
 
         if OF_WALK.keys() & self.measures:
             lags = f"up to {measured.max_lag:.4g} min"

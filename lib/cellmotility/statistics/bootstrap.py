@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
 LEVEL = 0.95
 UPPER_TAIL = (1 + LEVEL) / 2
@@ -18,6 +18,14 @@ FEWEST_TRACKS = 9
 """With fewer tracks the intervals hold the truth too seldom, so they are withheld."""
 FEWEST_EFFECTIVE_TRACKS = 3
 """Student's t grows without bound below this, so no interval is widened further."""
+ALLOWANCE = 1.08
+"""On simulated tracks, resamples understate the spread of most statistics by about this much."""
+SKEW = 1.25
+"""How much further the upper end reaches for a statistic that rare, long excursions raise.
+
+A sample that lacks them gives both a low value and a narrow interval. Without this, simulated
+truths lie above such intervals three times as often as below them.
+"""
 
 
 @dataclass(frozen=True)
@@ -70,6 +78,11 @@ class Estimate:
         """The same estimate, kept within the range that its quantity can have."""
         return Estimate(*np.clip([self.value, self.low, self.high], lowest, highest).tolist())
 
+    def stretch(self, down: float = 1, up: float = 1) -> "Estimate":
+        """The same value, with an interval that reaches so many times as far down and up."""
+        low = self.value - down * (self.value - self.low)
+        return Estimate(self.value, low, self.value + up * (self.high - self.value))
+
     def transform(self, function: np.ufunc) -> "Estimate":
         """The estimate of an increasing function of this quantity, such as `np.sqrt`."""
         return Estimate(*function([self.value, self.low, self.high]).tolist())
@@ -107,11 +120,14 @@ def effective_tracks(sizes: np.ndarray) -> float:
     return float(np.nansum(sizes) ** 2 / squares) if squares else 0.0
 
 
-def widening(tracks: float) -> float:
-    """Student's interval over a Gaussian one whose variance has the divisor n, as resamples do."""
+def widening(tracks: float, reach: float = ndtri(UPPER_TAIL)) -> float:
+    """How much wider Student's interval is than a Gaussian one of `reach` standard deviations.
+
+    It also allows for the resamples' variance, which has the divisor n and not n − 1.
+    """
     tracks = max(tracks, FEWEST_EFFECTIVE_TRACKS)
-    student = stdtrit(tracks - 1, UPPER_TAIL) / ndtri(UPPER_TAIL)
-    return float(student * math.sqrt(tracks / (tracks - 1)))
+    student = stdtrit(tracks - 1, ndtr(reach)) / reach
+    return float(ALLOWANCE * student * math.sqrt(tracks / (tracks - 1)))
 
 
 def estimate(values: np.ndarray, tracks: float) -> Estimate:
@@ -139,7 +155,8 @@ def simultaneous_band(curves: np.ndarray, tracks: float) -> np.ndarray:
     strays = np.nan_to_num(curves[1:] - curves[0])
     spread = np.sqrt(np.mean(strays**2, axis=0))
     worst = np.max(np.abs(strays) / np.where(spread > 0, spread, 1), axis=1)
-    return np.quantile(worst, LEVEL, method="higher") * spread * widening(tracks)
+    reach = max(np.quantile(worst, LEVEL, method="higher"), ndtri(UPPER_TAIL))
+    return reach * spread * widening(tracks, reach)
 
 
 def largest_gap(gaps: np.ndarray, band: np.ndarray) -> Estimate:

@@ -143,7 +143,9 @@ def curve_collapse(
     typical_scale = np.exp(np.log(scales).mean(axis=0))
 
     def scan(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        drawn = [_weighted_sample(*sample, weights) for sample in zip(values, owners, strict=True)]
+        """From a weight for each track, or for each lag and track."""
+        each_lag = np.broadcast_to(weights, (len(values), samples.tracks)).copy()
+        drawn = [_weighted_sample(*each) for each in zip(values, owners, each_lag, strict=True)]
         sizes = [size for _, _, size in drawn]
         if not all(sizes):  # a resample of cells that never move
             return BETAS * np.nan, BETAS * np.nan
@@ -163,6 +165,12 @@ def curve_collapse(
     resampled = map_threads(lambda row: _minimum(np.divide(*scan(row))), list(weights[1:]), "β")
     track_sizes = np.bincount(owners[0], np.abs(values[0]))
     best = estimate(np.array([beta, *resampled]), effective_tracks(track_sizes))
+    if resampled:
+        # Short tracks have few displacements at long lags. If they are the fast ones, that lowers
+        # β. So the interval also covers the β at which each track has one share at every lag.
+        counts = np.array([np.bincount(each, minlength=samples.tracks) for each in owners])
+        shift = np.nan_to_num(_minimum(np.divide(*scan(counts[0] / counts.clip(1)))) - beta)
+        best = Estimate(beta, best.low + min(shift, 0), best.high + max(shift, 0))
     rescaled = (sample / lag**beta for sample, lag in zip(values, samples.lags, strict=True))
     eta, density = np.stack([centred_histogram(sample) for sample in rescaled], axis=1)
     return CurveCollapse(

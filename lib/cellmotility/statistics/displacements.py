@@ -33,6 +33,8 @@ GREATEST_SHAPE = 10.0
 GAUSSIAN_SHAPE = 2.0
 NEARLY_GAUSSIAN = (1.7, 2.4)
 """Within these shapes the kurtosis is within about 0.4 of a Gaussian's 3."""
+UNSEEN_TAIL = 1.7
+"""A sample seldom holds its own rarest steps, so the interval reaches further to heavy tails."""
 MOST_ZEROS = 0.2
 """With more displacements of exactly 0 than this, a fit would describe the rounding."""
 NODES = 32
@@ -199,7 +201,7 @@ def _fit(
     moment = powers.mean()
     # The interval is taken on 1 / γ, whose errors are far more symmetric than γ's.
     inverse = estimate(1 / shapes, effective_tracks(np.add.reduceat(values**2, starts)))
-    inverse = inverse.clip(1 / GREATEST_SHAPE)
+    inverse = inverse.stretch(up=UNSEEN_TAIL).clip(1 / GREATEST_SHAPE)
     centres, density = centred_histogram(values)
     return DisplacementLaw(
         lag=float(lag),

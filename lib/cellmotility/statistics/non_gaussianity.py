@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.fft import dct, idct
+from scipy.fft import irfft, rfft
 
 from cellmotility.results import InsufficientDataError, Result
 from cellmotility.statistics.bootstrap import (
     LEVEL,
+    SKEW,
     Estimate,
     estimate,
     interval_table,
@@ -28,6 +29,8 @@ from cellmotility.tracks.units import Time
 
 TWINS = 4
 """The twins' own chance then adds an eighth to the width of an interval."""
+LONGEST_GAP = 100
+"""A twin bridges a longer gap as if it were this many frames."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,7 +68,7 @@ class NonGaussianity(Result):
 
     @property
     def excess(self) -> list[Estimate]:
-        return list(map(estimate, self.excess_draws.T, self.tracks))
+        return self._estimates(self.excess_draws)
 
     @property
     def tracks(self) -> np.ndarray:
@@ -73,10 +76,9 @@ class NonGaussianity(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """One row per lag, with 95% intervals for the per-track `mean` and its `excess`."""
-        means = list(map(estimate, self.mean_draws.T, self.tracks))
         parts = [
             pd.DataFrame({"lag": self.lags, "tracks": self.tracks}),
-            interval_table(means, "mean", "mean_"),
+            interval_table(self._estimates(self.mean_draws), "mean", "mean_"),
             pd.DataFrame({"pooled": self.pooled, "baseline": self.baseline}),
             interval_table(self.excess, "excess", "excess_"),
         ]
@@ -90,6 +92,9 @@ class NonGaussianity(Result):
             facts[f"pooled G {at}"] = f"{self.pooled[end]:.4g}"
         used = len(self.per_track) - self.too_short
         return facts | {"tracks": f"{used:,}, and {self.too_short:,} too short or still"}
+
+    def _estimates(self, draws: np.ndarray) -> list[Estimate]:
+        return [each.stretch(up=SKEW) for each in map(estimate, draws.T, self.tracks)]
 
 
 def non_gaussianity(
@@ -129,8 +134,9 @@ def non_gaussianity(
         )
     rng = np.random.default_rng(seed)
     twins = np.zeros_like(per_track)
-    for _ in range(TWINS):
-        twins += _g(power_sums(gaussian_twin(tracks, rng), count), tracks.dims) / TWINS
+    for number in range(TWINS):
+        twin = gaussian_twin(tracks, rng, mirrored=number % 2 == 1)
+        twins += _g(power_sums(twin, count), tracks.dims) / TWINS
     weights = track_weights(len(tracks), bootstraps, seed)
     mean = weighted_means(weights, per_track)
     excess = weighted_means(weights, per_track - twins)
@@ -145,24 +151,28 @@ def non_gaussianity(
     )
 
 
-def gaussian_twin(tracks: Tracks, rng: np.random.Generator) -> Tracks:
+def gaussian_twin(tracks: Tracks, rng: np.random.Generator, mirrored: bool = False) -> Tracks:
     """Gaussian tracks with each track's own frames, speed, persistence, noise and unequal axes.
 
-    A track's steps are a sum of cosine waves. Giving each wave a random sign keeps the power at
-    every frequency, and spreads any burst of speed evenly over the track.
+    A track's steps are a sum of waves. Giving each wave a random phase keeps the power at every
+    frequency, and spreads any burst of speed evenly over the track. The waves must join a track's
+    end to its start, or to its `mirrored` image. For very persistent cells the first makes G about
+    0.02 too high and the second about as much too low, so a baseline should use both.
     """
     rows, moves, waits = links(tracks)
-    spread = np.sqrt(waits)[:, None]  # of a move across a gap, against that of one step
-    steps = moves / spread
-    counts = tracks.point_counts - 1
+    waits = waits.clip(max=LONGEST_GAP)
+    steps = np.repeat(moves / waits[:, None], waits, axis=0)  # gaps are filled by straight lines
+    counts = np.bincount(tracks.track_index[rows], waits).astype(int)
     firsts = np.cumsum(counts) - counts
-    for count in np.unique(counts[counts > 0]):
+    for count in np.unique(counts[counts > 1]):
         alike = firsts[counts == count, None] + np.arange(count)
-        signs = rng.choice([-1, 1], (*alike.shape, 1))
-        waves = dct(steps[alike], axis=1, norm="ortho")
-        steps[alike] = idct(signs * waves, axis=1, norm="ortho")
+        cycle = np.hstack([alike, alike[:, ::-1]]) if mirrored else alike
+        waves = rfft(steps[cycle], axis=1)
+        turning = waves[:, 1 : (cycle.shape[1] + 1) // 2]  # the others have no phase
+        turning *= np.exp(2j * np.pi * rng.random((*turning.shape[:2], 1)))
+        steps[alike] = irfft(waves, cycle.shape[1], axis=1)[:, :count]
     changes = np.zeros_like(tracks.positions)
-    changes[rows + 1] = steps * spread
+    changes[rows + 1] = np.add.reduceat(steps, np.cumsum(waits) - waits)
     name = f"simulated Gaussian twin of {tracks.name}"
     return replace(tracks, positions=changes.cumsum(axis=0), name=name, simulated=True)
 

@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 
 from cellmotility.results import InsufficientDataError, Result
-from cellmotility.statistics.bootstrap import Estimate, effective_tracks, estimate, track_weights
+from cellmotility.statistics.bootstrap import (
+    SKEW,
+    Estimate,
+    effective_tracks,
+    estimate,
+    track_weights,
+)
 
 FEWEST_VALUES = 30
 """With fewer, the standard error of μ − 1 is over a fifth of its size."""
@@ -119,5 +125,5 @@ def compare_tails(
         complete=complete[order],
         exponent=estimate(1 + count / logs, units).clip(1),
         scale=float(start * excess[0] / count[0]),
-        log_ratio=estimate(log_ratio, units),
+        log_ratio=estimate(log_ratio, units).stretch(up=SKEW),
     )

@@ -9,6 +9,7 @@ import pandas as pd
 from cellmotility.results import InsufficientDataError, Result
 from cellmotility.statistics.bootstrap import (
     LEVEL,
+    SKEW,
     Estimate,
     effective_tracks,
     estimate,
@@ -138,7 +139,7 @@ class Tamsd(Result):
         lags, values = self.lasting(min_lag, max_lag)
         means = weighted_means(track_weights(len(values), bootstraps, seed), values)
         slopes, intercepts = log_lines(lags, means)
-        alpha = estimate(slopes, effective_tracks(values[:, 0]))
+        alpha = estimate(slopes, effective_tracks(values[:, 0])).stretch(up=SKEW)
         fitted = np.exp(intercepts[0]) * lags ** slopes[0]
         return PowerLaw(alpha, lags, means[0], fitted, len(values))
 
@@ -251,7 +252,8 @@ def is_slower_in_z(
     weights = track_weights(len(plane), bootstraps, seed)
     plane_alphas, _ = log_lines(lags, weighted_means(weights, plane))
     depth_alphas, _ = log_lines(depth_lags, weighted_means(weights, depth))
-    gap = estimate(plane_alphas - depth_alphas, effective_tracks(plane[:, 0]))
+    # One axis at the longest lag is where the fewest cells dominate.
+    gap = estimate(plane_alphas - depth_alphas, effective_tracks(depth[:, -1]))
     question = "Do the cells spread more slowly along z?"
     return exceeds(question, "α in the plane less α along z", gap, null=0, margin=ALPHA_MARGIN)
 

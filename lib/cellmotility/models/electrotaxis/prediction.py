@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from scipy import stats
+from scipy.special import ndtri
 
 from cellmotility.inference.posterior import Posterior
 from cellmotility.inference.synthetic import SampleMoments, synthetic_log_likelihood
@@ -13,12 +14,10 @@ from cellmotility.models.electrotaxis.protocol import X_AXIS, Field, Protocol
 from cellmotility.models.electrotaxis.study import Likelihood, Study
 from cellmotility.models.electrotaxis.summaries import summarise
 from cellmotility.parallel import draw_seeds
-from cellmotility.statistics.bootstrap import LEVEL, Estimate
+from cellmotility.statistics.bootstrap import LEVEL, UPPER_TAIL, Estimate, widening
 from cellmotility.statistics.steps import single_steps
 from cellmotility.statistics.verdicts import Verdict, differs
 from cellmotility.tracks.core import Tracks
-
-Z_95 = 1.96  # standard errors on each side of a 95% interval
 
 MEAN_CELLS = 2048  # simulated for a predicted mean, whose noise is then 2% of the cells' sd
 SMALL_GAP = 0.5  # a gap between means is small if it is below this many sds between cells
@@ -236,7 +235,7 @@ def mean_path(tracks: Tracks, axis: tuple[float, float] = X_AXIS) -> pd.DataFram
     # Each track moves the mean path by its own deviations. Their squares add up to the variance.
     deviations = (along - along.mean()) / along.count()
     influence = deviations.fillna(0).cumsum(axis=1)
-    margin = Z_95 * np.sqrt((influence**2).sum())
+    margin = ndtri(UPPER_TAIL) * widening(len(along)) * np.sqrt((influence**2).sum())
 
     path = pd.DataFrame({"mean": mean, "low": mean - margin, "high": mean + margin})
     path.loc[path.index[0] - 1] = 0.0  # the frame at which the first step starts

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cellmotility.models.run_and_tumble.model import run_and_tumble
+from cellmotility.models.run_and_tumble.model import FEWEST_STRETCHES, run_and_tumble
 from cellmotility.parallel import map_threads
 from cellmotility.results import InsufficientDataError, Result
 from cellmotility.statistics.bootstrap import Estimate, effective_tracks, estimate, track_weights
@@ -21,6 +21,8 @@ from cellmotility.tracks.units import Time
 
 STRETCHES = 2000
 """Of the longest lag, in each simulation. Its own noise in α is then about 0.005."""
+MODEL_ALLOWANCE = 1.25
+"""A model built from a few dozen cells is slightly biased, so intervals are this much wider."""
 RADIUS_FACTOR = 1.25
 SLIGHT_CHANGE = ALPHA_MARGIN / 2
 
@@ -87,7 +89,7 @@ def check_ingredients(
     lags = lag_count(tracks, max_lag)
     longest = lags * tracks.frame_interval
     tracks = tracks.select(longest)
-    frames = lags * max(STRETCHES // max(len(tracks), 1), 2)
+    frames = lags * max(STRETCHES // max(len(tracks), 1), FEWEST_STRETCHES)
     models = {
         "the full model": (radius, True),
         "the homogeneous twin": (radius, False),
@@ -113,9 +115,13 @@ def check_ingredients(
     first = exponents(0)
     draws = np.array([first, *map_threads(unless_too_few_turns, range(1, len(weights)), "models")])
     cells = effective_tracks(tamsd(tracks, tracks.frame_interval).per_track[:, 0])
-    alphas = [estimate(column, cells) for column in draws.T]
+
+    def interval(values: np.ndarray) -> Estimate:
+        return estimate(values, cells).stretch(MODEL_ALLOWANCE, MODEL_ALLOWANCE)
+
+    alphas = list(map(interval, draws.T))
     data, full, twin, _, _ = alphas
-    change = estimate(draws[:, -1] - draws[:, -2], cells)
+    change = interval(draws[:, -1] - draws[:, -2])
     return Ingredients(
         alphas=dict(zip(["the data", *models], alphas, strict=True)),
         needs_heterogeneity=_needs_heterogeneity(data, full, twin),

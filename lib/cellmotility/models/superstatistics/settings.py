@@ -4,7 +4,7 @@ Any result changes under a setting that is wrong enough. So each setting is move
 either way, and is judged at the step with the greater evidence: its closest rival.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,15 @@ import pandas as pd
 from cellmotility.models.superstatistics.fitting import Superstatistics, superstatistics
 from cellmotility.models.superstatistics.kernel import MAX_RADIUS, SMALLEST_P_MIN
 from cellmotility.results import Result
-from cellmotility.statistics.bootstrap import effective_tracks, estimate, track_weights
+from cellmotility.statistics.bootstrap import SKEW, effective_tracks, estimate, track_weights
 from cellmotility.statistics.verdicts import Verdict, exceeds
 from cellmotility.tracks.core import Tracks
 
 P_MIN_FACTOR = 2
 SLIGHT_CHANGE = 0.25
 """Of the posterior means, as a share of their spread. It leaves their correlation above 0.96."""
+RARE_JUMPS = 0.02
+"""Rare jumps in q or a, which a small sample may lack, add up to this much to the change."""
 PARAMETERS = ["persistence", "activity"]
 
 
@@ -116,10 +118,11 @@ def judge_change(
     with np.errstate(invalid="ignore", divide="ignore"):
         variance = mean(values**2) - mean(values) ** 2
         change = np.sqrt(np.mean(mean((rival.steps[PARAMETERS] - values) ** 2) / variance, axis=1))
+    found = estimate(change, effective_tracks(counts)).stretch(up=SKEW).clip(0)
     return exceeds(
         f"Do the results depend on {setting}?",
         "the change in the posterior means, as a share of their spread,",
-        estimate(change, effective_tracks(counts)).clip(0),
+        replace(found, high=found.high + RARE_JUMPS),
         null=SLIGHT_CHANGE,
         margin=SLIGHT_CHANGE,
     )
