@@ -12,6 +12,11 @@ class InsufficientDataError(ValueError):
     """These data cannot support the analysis that was asked for. The message says why.
 
     A report skips such an analysis and gives the reason. Any other error stops the report.
+
+    Examples
+    --------
+    >>> issubclass(InsufficientDataError, ValueError)
+    True
     """
 
 

@@ -70,7 +70,7 @@ own_crossover = cm.fickian_crossover(full.simulated, threshold)
 
 figure, (a, b) = cm.plots.panels(1, 2, size=(3.7, 3.0))
 cm.plots.tamsds(curves, a, diffusion=True)
-own_crossover.plot(b)
+own_crossover.plot(b).set_title("The model alone")
 caption = (
     f"(a) The measured mean TAMSD, and the model's at R = {radius:.3g} µm. (b) The model's local "
     f"slope, and the lag from which it stays below {threshold:g}."
@@ -162,7 +162,8 @@ run.save_table(table, "radius_sensitivity", "The model's results against R.", st
 # On the T cells the homogeneous twin is super-diffusive too, with nearly the same $\alpha$.
 # Persistence alone gives super-diffusion over these lags, and heterogeneity is not necessary for
 # it. What the twin lacks is the heavy tails: in panel (b) its $\gamma$ rises towards a Gaussian's
-# 2, while the cells' stays low.
+# 2, while the cells' stays low. And $R$ does matter: it moves the model's $\alpha$, and the lag at
+# which the model turns Fickian.
 
 # %% [markdown]
 # Previous: [Building the run-and-tumble model](04_run_and_tumble.ipynb)

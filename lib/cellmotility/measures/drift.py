@@ -32,7 +32,23 @@ def frame_ranks(tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
 
 
 def drift_table(tracks: Tracks) -> pd.DataFrame:
-    """Each movie's summed mean step (µm): `source`, which names the movie, and `t, x, y[, z]`."""
+    """The motion that the tracks of each movie share: their mean step, summed over time.
+
+    Parameters
+    ----------
+    tracks : Tracks
+
+    Returns
+    -------
+    DataFrame
+        `source`, which names the movie, the time `t` (min), and `x, y[, z]` (µm).
+
+    Examples
+    --------
+    >>> pair = Tracks.from_array([[(0, 0), (1, 0)], [(5, 5), (8, 5)]], frame_interval=1)
+    >>> drift_table(pair).x.tolist()
+    [0.0, 2.0]
+    """
     tables = []
     for source, members in movie_members(tracks).items():
         movie = tracks[members]

@@ -259,7 +259,7 @@ def tail(result: "Tail", ax: Axes | None = None, label: str = "length (µm)") ->
     """
     ax = one_axes(ax)
     table = result.to_frame()
-    marks.dots(ax, table.value, table.observed, INK, markersize=3, label="measured")
+    marks.dots(ax, table.value, table.observed, INK, markersize=3, label="observed")
     power_law = f"power law, μ = {result.exponent.value:.2f}"
     marks.curve(ax, table.value, table.power_law, FIT, label=power_law)
     marks.curve(ax, table.value, table.exponential, DATA, linestyle="--", label="exponential")

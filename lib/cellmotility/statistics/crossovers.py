@@ -65,8 +65,10 @@ class Crossover(Result):
         return pd.DataFrame([row])
 
     def describe(self) -> dict[str, str]:
-        if self.crossed:
-            outcome = f"from {self.time} min"
+        if self.crossed and self.time.high == math.inf:
+            outcome = f"from {self.time.value:.3g} min (95%: {self.time.low:.3g} min or later)"
+        elif self.crossed:
+            outcome = f"from {self.time:.3g} min"
         elif self.time.value < math.inf:
             outcome = "no crossing: it is below from the first lag"
         else:
