@@ -88,8 +88,8 @@ shares = full.simulated.mean[: len(full.measured.lags)] / full.measured.mean
 {f"{lag:.3g} min": f"{shares[study.long.in_frames(lag) - 1]:.0%}" for lag in study.lags}
 
 # %%
-time = np.nan if full.misfit else own_crossover.time.value
-length = np.nan if full.misfit else own_crossover.longest_length
+time = np.nan if full.crossover is None else own_crossover.time.value
+length = np.nan if full.crossover is None else own_crossover.longest_length
 run.compare(
     {"crossover to Fickian (min)": time, "longest length at the Fickian crossover (µm)": length}
 )

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 import cellmotility as cm
 from cellmotility.cli import app
+from cellmotility.measures.shared_motion import own_spreading
 from cellmotility.models.processes import gaussian_walk
 from cellmotility.reports import findings
 
@@ -29,20 +30,23 @@ def walks(msd=LAGS, count=300, seed=0, drift=0.0, noise=0.0, scale=1.0):
 
 
 def spreading(tracks):
-    walk = cm.persistent_walk(tracks, bootstraps=0)
-    motion, checks = cm.common_motion(tracks), cm.check_quality(tracks)
-    return findings.spreading(tracks, cm.tamsd(tracks).fit(), motion, checks, walk)
+    unsteady = bool(cm.check_quality(tracks).unsteady)
+    own = None
+    if unsteady or cm.common_motion(tracks).directed.estimate.low > 0:
+        own = own_spreading(tracks, 12, unsteady, bootstraps=200, seed=0)
+    noisy = cm.persistent_walk(tracks, bootstraps=200).noisy
+    return findings.spreading(cm.tamsd(tracks).fit(), own, noisy)
 
 
 @pytest.mark.parametrize(
     ("design", "words"),
     [
-        ({}, "not shown to be super-diffusive: .* a random walk has 1"),
-        ({"msd": LAGS**1.5}, "is super-diffusive: .* has 1.$"),
+        ({}, "No: .* A random walk has 1.$"),
+        ({"msd": LAGS**1.5}, "Yes: .* has 1.$"),
         ({"msd": LAGS**1.5, "drift": 1}, "is not the only cause"),
-        ({"drift": 0.5}, "may be the whole cause"),
-        ({"noise": 1}, "not shown to be super-diffusive: .* Localisation noise"),
-        ({"count": 3}, "cannot be told"),
+        ({"drift": 0.5}, "shared motion is the cause"),
+        ({"noise": 1}, "No: .* Localisation noise .* may be higher"),
+        ({"count": 3}, "Undecided: .* too few tracks"),
     ],
 )
 def test_the_sentence_on_spreading(design, words):
@@ -52,23 +56,21 @@ def test_the_sentence_on_spreading(design, words):
 def test_a_stage_that_drifts_out_and_back_is_not_taken_for_super_diffusion():
     tracks = walks()
     moved = replace(tracks, positions=tracks.positions + abs(tracks.frames - 12)[:, None])
-    assert "may be the whole cause" in spreading(moved)
+    assert "shared motion is the cause" in spreading(moved)
 
 
 def test_the_sentences_on_direction_and_shape():
     def direction(tracks):
         return findings.direction(cm.common_motion(tracks), cm.check_quality(tracks))
 
-    assert direction(walks()).startswith("No steady direction")
-    assert direction(walks(drift=0.2)).startswith("The motion is directed")
+    assert "direction? No" in direction(walks(count=1000))
+    assert "direction? Yes" in direction(walks(drift=0.2))
     tracks = walks(count=1000)
-    assert "are close to Gaussian" in findings.gaussianity(
-        cm.displacement_laws(tracks, [1], "x", 99)
-    )
+    assert "? No" in findings.gaussianity(cm.displacement_laws(tracks, [1], "x", 99))
     mixed = replace(
         tracks, positions=tracks.positions * (1 + 3 * (tracks.track_index % 2))[:, None]
     )
-    assert "heavier tails" in findings.gaussianity(cm.displacement_laws(mixed, [1], "x", 99))
+    assert "? Yes" in findings.gaussianity(cm.displacement_laws(mixed, [1], "x", 99))
 
 
 def test_report(tmp_path):
@@ -79,12 +81,12 @@ def test_report(tmp_path):
     )
     result = command("report", file, "--frame-interval", "30 s", "--pixel-size", 1, "--out", out)
     assert result.exit_code == 0, result.output
-    assert "is directed" in result.output and "is super-diffusive" in result.output
+    assert "direction? Yes" in result.output and "super-diffusive? Yes" in result.output
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "&amp;lt$a_$.csv" in page and "was skipped" not in page
     table = pd.read_csv(out / "tracks.csv").set_index("track")
     assert table.mean_speed["'=7"] == pytest.approx(2 * cm.track_metrics(tracks).mean_speed[7])
-    assert len(list(out.glob("figures/*.pdf"))) == page.count("<img") == 12
+    assert len(list(out.glob("figures/*.pdf"))) == page.count("<img") == 14
 
 
 def test_compare(tmp_path):

@@ -32,7 +32,7 @@ def test_three_minute_frames_give_the_papers_settings(run):
 def test_settings_shrink_to_a_readers_short_tracks(run, tmp_path):
     tracks = twins.ragged(0, dims=2, count=30, longest=40)
     tracks.to_frame().drop(columns="t").to_csv(tmp_path / "own.csv", index=False)
-    study = load_study(run, str(tmp_path / "own.csv"), "30 s", None)
+    study = load_study(run, str(tmp_path / "own.csv"), "30 s", 1)
     assert study.lags[-1] < study.max_lag < study.long.durations.min()
     assert len(study.long) >= 15
     assert not run.simulated

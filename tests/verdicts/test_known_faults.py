@@ -6,10 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import cellmotility as cm
 from cellmotility.measures.equal_spans import cut_into_pieces
 from cellmotility.measures.replicates import OF_TRACKS, measure_replicates
+from claims.panel import Setting
 
 
 def case(name):
@@ -37,8 +39,35 @@ def test_noisy_brownian_motion_has_its_noise_and_no_persistence():
     assert walk.persistent.verdict == "no" and not walk.resolved
 
 
-def test_the_mean_diffusivity_of_unlike_cells():
-    assert holds(cm.persistent_walk(case("heterogeneous_D_missed")).diffusivity, 37.5)
+def test_the_mean_diffusivity_of_unlike_cells_is_missed_once_in_twenty_sets():
+    setting = Setting("persistent", 30, 2, unlike=0.8)
+    truth = 2 * np.exp(2 * 0.8**2)
+    walks = [cm.persistent_walk(setting.simulate(seed), 10, 100) for seed in range(60)]
+    misses = sum(not holds(walk.diffusivity, truth) for walk in walks)
+    assert stats.binom.sf(misses - 1, 60, 0.05) > 0.001
+
+
+def test_the_interval_allows_for_fast_cells_that_the_sample_lacks():
+    found = cm.persistent_walk(case("heterogeneous_D_missed")).diffusivity
+    assert found.high - found.value > 2 * (found.value - found.low)
+
+
+def test_identical_tracks_share_a_direction():
+    line = np.arange(10)[:, None] * np.ones((2000, 1, 2))
+    assert cm.common_motion(cm.Tracks.from_array(line, 1)).directed
+
+
+def test_one_mover_among_still_tracks_decides_nothing():
+    walks = cm.gaussian_walk(np.arange(1, 41) ** 1.3, 30)
+    lone = replace(walks, positions=walks.positions * (walks.track_index == 0)[:, None])
+    assert cm.tamsd(lone).fit().super_diffusive.verdict == "undecided"
+    assert cm.persistent_walk(lone).persistent.verdict == "undecided"
+
+
+def test_whole_pixels_give_no_collapse():
+    walks = cm.gaussian_walk(np.arange(1, 41), 100)
+    with pytest.raises(cm.InsufficientDataError, match="coarsely rounded"):
+        cm.curve_collapse(replace(walks, positions=walks.positions.round()))
 
 
 def test_three_tracks_decide_nothing():

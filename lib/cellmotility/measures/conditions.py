@@ -65,6 +65,11 @@ def compare_conditions(
     controls = groups.pop(control)
     rows = []
     for condition, group in groups.items():
+        if paired and group.index.intersection(controls.index).empty:
+            raise ValueError(
+                f"{condition!r} and {control!r} have no replicate's name in common, so they "
+                "cannot be paired."
+            )
         ours, theirs = group.align(controls)
         for measure, values, baseline in zip(table, ours.T.values, theirs.T.values, strict=True):
             labels = {"measure": measure, "condition": condition, "control": control}

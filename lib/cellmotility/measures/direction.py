@@ -15,6 +15,8 @@ from cellmotility.tracks.core import AXES, Tracks
 
 SLIGHT_BIAS = 0.25
 """In standard deviations of the net displacement. With less, under 60% of cells go the same way."""
+LONGEST_MEAN = 100
+"""In the same unit. Tracks that agree more closely than this count as agreeing this closely."""
 SECTORS = 18
 """Of the rose, so that each is 20° wide."""
 
@@ -122,7 +124,7 @@ def _hotelling(net: np.ndarray) -> tuple[Estimate, float]:
     weights, _, rank, _ = np.linalg.lstsq(net, np.ones(count))
     if not rank:
         return Estimate(0, 0, 0), 1.0
-    unexplained = max(np.mean((1 - net @ weights) ** 2), np.finfo(float).eps)
+    unexplained = max(np.mean((1 - net @ weights) ** 2), 1 / (1 + LONGEST_MEAN**2))
     squared_length = max(1 / unexplained - 1, 0)
     statistic = squared_length * (count - rank) / rank
     length = math.sqrt(squared_length)

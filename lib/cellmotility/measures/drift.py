@@ -25,10 +25,8 @@ def movie_members(tracks: Tracks) -> dict[str, np.ndarray]:
 
 def frame_ranks(tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
     """The frames that hold any point, and the place among them of each point's frame."""
-    first = tracks.frames.min()
-    since = tracks.frames - first
-    present = np.bincount(since) > 0
-    return first + np.flatnonzero(present), (present.cumsum() - 1).take(since)
+    ranks, frames = pd.factorize(tracks.frames, sort=True)
+    return frames, ranks
 
 
 def drift_table(tracks: Tracks) -> pd.DataFrame:

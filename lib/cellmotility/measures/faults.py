@@ -141,7 +141,8 @@ def border_points(tracks: Tracks) -> np.ndarray:
     found = np.zeros(len(tracks.frames), bool)
     for members in movie_members(tracks).values():
         movie = tracks[members]
-        rows = np.isin(tracks.track_index, members)
+        shifts = tracks.offsets[members] - movie.offsets[:-1]
+        rows = np.arange(len(movie.frames)) + shifts[movie.track_index]
         for axis in range(tracks.dims):
             found[rows] |= on_border(movie, axis)
     return found

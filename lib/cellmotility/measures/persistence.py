@@ -221,10 +221,10 @@ def _persistent(curves: np.ndarray, cells: float) -> Verdict:
 def _noisy(share: Estimate, misfit: Verdict) -> Verdict:
     question = "Is there localisation noise?"
     quantity = "its share of the mean square step"
-    if misfit:
-        quantity += ", since the model that would measure it does not fit"
-        share = Estimate(math.nan)
-    return exceeds(question, quantity, share, null=0, margin=SLIGHT_NOISE)
+    if not misfit:
+        return exceeds(question, quantity, share, null=0, margin=SLIGHT_NOISE)
+    unknown = exceeds(question, quantity, Estimate(math.nan), null=0, margin=SLIGHT_NOISE)
+    return replace(unknown, obstacle="the model that would measure it does not fit")
 
 
 def _log_reach(fit: WalkFit) -> np.ndarray:

@@ -173,7 +173,8 @@ class _Search:
         merits = {}
         for name, all_codes in self.codes.items():
             varies = _varies(all_codes, self.points.track)
-            if not varies.any():
+            is_lone_note = self.groups[name].notna().sum() == 1
+            if is_lone_note or not varies.any():
                 continue
             companions = COMPANIONS if np.count_nonzero(varies) <= FEW_JUMPS else 0
             rows = self.points.sample(varies, companions)

@@ -8,7 +8,7 @@ import pandas as pd
 from cellmotility.measures.direction import CommonMotion
 from cellmotility.measures.quality import Quality
 from cellmotility.measures.replicates import MEASURES
-from cellmotility.statistics.bootstrap import Estimate
+from cellmotility.statistics.bootstrap import LEVEL, Estimate
 from cellmotility.statistics.displacements import GAUSSIAN_SHAPE, DisplacementLaws
 from cellmotility.statistics.tamsd import PowerLaw
 from cellmotility.statistics.verdicts import Verdict
@@ -66,10 +66,10 @@ def spreading(fit: PowerLaw, own: PowerLaw | None, noisy: Verdict | None) -> str
             "undecided": "may be the whole cause",
         }[own.super_diffusive.verdict]
         text += f" The shared motion {cause}: without it, α is {own.alpha:.3g}."
-    if not verdict and noisy:
+    if not verdict and noisy and noisy.estimate.high < 1:  # unless the noise may be all there is
         text += (
             f" Localisation noise makes about {noisy.estimate.value:.0%} of a squared step and "
-            "lowers α, so the cells' own α is higher."
+            "lowers α, so the cells' own α may be higher."
         )
     return text
 
@@ -141,6 +141,8 @@ def _difference(pair: str, rows: pd.DataFrame) -> str:
             f"{pair} differ in {len(found)} of {len(tested)} measures, on {counts} replicates. "
             f"The first less the second is: {effects}."
         )
+    elif (alike.p_holm < 1 - LEVEL).any():
+        text = f"{pair} are not shown to differ by enough to matter, on {counts} replicates."
     else:
         text = f"{pair} are not shown to differ in any measure, on {counts} replicates."
     if len(alike):

@@ -2,7 +2,7 @@
 
 The steps of one track are not independent, so a bootstrap resamples tracks. Plain percentiles of
 the resamples are too narrow when tracks are few, and also when a few fast cells dominate a sum.
-The intervals here allow for both. `validation/claims.py` measures how often they hold the truth.
+The intervals here allow for both. `validation/error_rates.py` measures their coverage.
 """
 
 import math
@@ -67,6 +67,8 @@ class Estimate:
 
     def __format__(self, form: str) -> str:
         form = form or ".4g"
+        if math.isnan(self.value):
+            return "not determined"
         if math.isnan(self.low):
             return f"{self.value:{form}}"
         return f"{self.value:{form}} ({LEVEL:.0%}: {self.low:{form}} to {self.high:{form}})"
@@ -115,9 +117,14 @@ def weighted_means(weights: np.ndarray, per_track: np.ndarray) -> np.ndarray:
 
 
 def effective_tracks(sizes: np.ndarray) -> float:
-    """(Σ s)² / Σ s²: the number of equal tracks that tracks with these `sizes` are worth."""
-    squares = np.nansum(sizes**2)
-    return float(np.nansum(sizes) ** 2 / squares) if squares else 0.0
+    """(Σ s)² / Σ s²: the number of equal tracks that tracks with these `sizes` are worth.
+
+    A track that never moves adds nothing to a resample. If too few others remain, the result is
+    NaN, and so is every interval that rests on it.
+    """
+    if np.sum(sizes > 0) < FEWEST_TRACKS:
+        return math.nan
+    return float(np.nansum(sizes) ** 2 / np.nansum(sizes**2))
 
 
 def widening(tracks: float, reach: float = ndtri(UPPER_TAIL)) -> float:
@@ -125,7 +132,7 @@ def widening(tracks: float, reach: float = ndtri(UPPER_TAIL)) -> float:
 
     It also allows for the resamples' variance, which has the divisor n and not n − 1.
     """
-    tracks = max(tracks, FEWEST_EFFECTIVE_TRACKS)
+    tracks = np.maximum(tracks, FEWEST_EFFECTIVE_TRACKS)
     student = stdtrit(tracks - 1, ndtr(reach)) / reach
     return float(ALLOWANCE * student * math.sqrt(tracks / (tracks - 1)))
 

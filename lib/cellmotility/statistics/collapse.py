@@ -18,6 +18,7 @@ from cellmotility.results import InsufficientDataError, Result
 from cellmotility.statistics.bootstrap import Estimate, effective_tracks, estimate, track_weights
 from cellmotility.statistics.density import centred_histogram
 from cellmotility.statistics.lags import lagged_samples
+from cellmotility.statistics.steps import refuse_rounded
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import Time, minutes
 
@@ -136,6 +137,7 @@ def curve_collapse(
         raise InsufficientDataError(
             "A curve collapse needs two lags or more, and tracks that span them."
         )
+    refuse_rounded(tracks, axis)
     orders = [np.argsort(values) for values in samples.values]
     values = [sample[order] for sample, order in zip(samples.values, orders, strict=True)]
     owners = [sample[order] for sample, order in zip(samples.owners, orders, strict=True)]

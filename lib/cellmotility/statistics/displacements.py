@@ -23,7 +23,7 @@ from cellmotility.statistics.bootstrap import (
 )
 from cellmotility.statistics.density import centred_histogram
 from cellmotility.statistics.lags import lagged_samples
-from cellmotility.statistics.steps import single_steps
+from cellmotility.statistics.steps import MOST_ZEROS
 from cellmotility.statistics.verdicts import Verdict, differs
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import Time
@@ -35,8 +35,6 @@ NEARLY_GAUSSIAN = (1.7, 2.4)
 """Within these shapes the kurtosis is within about 0.4 of a Gaussian's 3."""
 UNSEEN_TAIL = 1.7
 """A sample seldom holds its own rarest steps, so the interval reaches further to heavy tails."""
-MOST_ZEROS = 0.2
-"""With more displacements of exactly 0 than this, a fit would describe the rounding."""
 NODES = 32
 """The likelihood is computed at so many shapes, and interpolated between them."""
 FINE_SHAPES = 4001
@@ -175,14 +173,6 @@ def displacement_laws(
             f"are exactly 0, or the best shape lies outside {LEAST_SHAPE:g} to {GREATEST_SHAPE:g}."
         )
     return DisplacementLaws(axis, tuple(laws), samples.tracks, samples.too_short)
-
-
-def refuse_rounded(tracks: Tracks) -> None:
-    """Check the steps along x before a velocity is subtracted, which would hide their zeros."""
-    _, steps = single_steps(tracks)
-    zeros = np.sum(steps[:, 0] == 0)
-    if zeros > MOST_ZEROS * len(steps):
-        raise InsufficientDataError(f"{zeros:,} of {len(steps):,} steps are exactly 0 along x.")
 
 
 def _fit(

@@ -5,10 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cellmotility.results import stack
+from cellmotility.results import InsufficientDataError, stack
 from cellmotility.statistics.density import kernel_density
-from cellmotility.tracks.core import Tracks
+from cellmotility.tracks.core import AXES, Tracks
 from cellmotility.tracks.units import Time
+
+MOST_ZEROS = 0.2
+"""With more displacements of exactly 0 than this, a distribution would describe the rounding."""
 
 
 def links(tracks: Tracks) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -30,6 +33,21 @@ def single_steps(tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
     """The links that cross no gap: the row that each starts at, and its vector."""
     rows, moves, waits = links(tracks)
     return rows[waits == 1], moves[waits == 1]
+
+
+def refuse_rounded(tracks: Tracks, axes: str) -> None:
+    """Raise if many steps along any of the `axes` are exactly 0, as with whole pixels.
+
+    Call it before a velocity is subtracted, which would hide the zeros.
+    """
+    _, steps = single_steps(tracks)
+    for axis, along in zip(AXES, steps.T, strict=False):
+        zeros = np.sum(along == 0)
+        if axis in axes and zeros > MOST_ZEROS * len(steps):
+            raise InsufficientDataError(
+                f"{zeros:,} of {len(steps):,} steps are exactly 0 along {axis}, so the positions "
+                "are too coarsely rounded to show the shape of a distribution."
+            )
 
 
 def turns(rows: np.ndarray, moves: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -137,6 +155,8 @@ def step_length_densities(tracks: Tracks) -> pd.DataFrame:
     ['track', 'value', 'density']
     """
     lengths = step_table(tracks).groupby("track").length
+    if not len(lengths):
+        raise InsufficientDataError("No track has points in two successive frames.")
     return stack("track", {track: kernel_density(each.to_numpy()) for track, each in lengths})
 
 

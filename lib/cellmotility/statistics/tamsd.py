@@ -63,7 +63,7 @@ class PowerLaw(Result):
         return {
             "α": str(self.alpha),
             "lags": f"{self.lags[0]:.4g} to {self.lags[-1]:.4g} min",
-            "tracks": f"the {self.tracks:,} that last as long as the longest lag",
+            "tracks": f"{self.tracks:,}, which is every track as long as the longest lag",
         }
 
 

@@ -33,6 +33,8 @@ class Verdict(Result):
         That quantity, with its 95% interval.
     rule : str
         What a "yes" and a "no" need.
+    obstacle : str
+        Why there is no estimate, if the cause is not a lack of tracks.
 
     Examples
     --------
@@ -48,6 +50,7 @@ class Verdict(Result):
     quantity: str
     estimate: Estimate
     rule: str
+    obstacle: str = ""
 
     def __bool__(self) -> bool:
         return self.verdict == "yes"
@@ -55,8 +58,10 @@ class Verdict(Result):
     @property
     def finding(self) -> str:
         """What was measured, as a clause."""
+        if self.obstacle:
+            return self.obstacle
         if math.isnan(self.estimate.value):
-            return f"these tracks do not give {self.quantity}"
+            return f"these tracks are too few or too still to give {self.quantity.rstrip(',')}"
         measured = f"{self.quantity} is {self.estimate:.3g}"
         if math.isnan(self.estimate.low):
             return f"{measured}, but too few tracks stand behind it to give an interval"

@@ -26,6 +26,7 @@ from cellmotility.models.electrotaxis.prediction import (
     predictive_log_likelihood,
     velocity_law,
 )
+from cellmotility.statistics.bootstrap import ALLOWANCE
 
 REFERENCE = Parameters(1.113, 0.0202, 0.0695, gamma4=0.598)
 
@@ -110,7 +111,8 @@ def test_mean_path_is_the_mean_displacement_with_its_standard_error():
     y = tracks.positions[:, 1].reshape(400, 7)
     np.testing.assert_allclose(path.t, 5 * np.arange(7))
     np.testing.assert_allclose(path["mean"], y.mean(axis=0))
-    np.testing.assert_allclose(path.high - path["mean"], 1.96 * y.std(axis=0) / 20)
+    reach = ALLOWANCE * stats.t.ppf(0.975, 399) * stats.sem(y)
+    np.testing.assert_allclose(path.high - path["mean"], reach)
 
 
 def test_velocity_law_is_centred_on_the_velocity_bias():

@@ -47,8 +47,8 @@ class Prediction(Result):
     misfit : Verdict
         Whether the model misses the measured TAMSD by over 10% at any lag.
     crossover : Crossover or None
-        When the cells would turn to ordinary diffusion. A model that is shown not to fit predicts
-        none. It has no interval, since nothing measured can say how well a model extrapolates.
+        When the cells would turn to ordinary diffusion. A model that is over 10% off at some lag
+        predicts none. It has no interval, since no measurement can say how well it extrapolates.
     """
 
     radius: float
@@ -88,7 +88,7 @@ class Prediction(Result):
             "α": f"{self.alpha:.3f} in the model, and {self.measured.fit().alpha:.3f} in the data",
         }
         if self.crossover is None:
-            return facts | {"crossover": "None is predicted, since the model does not fit."}
+            return facts | {"crossover": "None is predicted, since the model is too far off."}
         return facts | self.crossover.describe()
 
 
@@ -146,7 +146,8 @@ def predict_run_and_tumble(
     laws = displacement_laws(start, [lag * frame for lag in steps])
 
     misfit = judge_tamsd(measured, simulated, bootstraps, seed)
-    crossover = None if misfit else fickian_crossover(simulated, threshold)
+    is_close = misfit.estimate <= TOLERANCE
+    crossover = fickian_crossover(simulated, threshold) if is_close else None
     return Prediction(float(radius), measured, simulated, laws, misfit, crossover)
 
 

@@ -11,9 +11,8 @@ from cellmotility.measures.shared_motion import own_spreading
 from cellmotility.reports import findings
 from cellmotility.reports.report import section
 from cellmotility.results import InsufficientDataError, stack
-from cellmotility.statistics.displacements import refuse_rounded
 from cellmotility.statistics.lags import paper_selection
-from cellmotility.statistics.steps import about_common_motion
+from cellmotility.statistics.steps import about_common_motion, refuse_rounded
 
 if TYPE_CHECKING:
     from cellmotility.reports.motility import MotilityReport
@@ -104,7 +103,7 @@ def displacements(report: MotilityReport) -> None:
         "mean velocity is taken out first, since it would shift the distributions off centre."
     )
     with report.analysis("The test for Gaussian displacements", summary=True):
-        refuse_rounded(report.long)
+        refuse_rounded(report.long, "x")
         centred = about_common_motion(report.long)
         laws = cm.displacement_laws(centred, report.lags, "x", **report.resampling)
         report.results["displacement_laws"] = laws
@@ -123,6 +122,7 @@ def displacements(report: MotilityReport) -> None:
     with report.analysis("G"):
         # The crossover depends on the tracks' lengths, so these are the notebooks' own tracks.
         long, max_lag, _ = paper_selection(report.tracks)
+        refuse_rounded(long, long.axes)
         g = cm.non_gaussianity(about_common_motion(long), max_lag, **report.resampling)
         report.results["non_gaussianity"] = g
         figure, (ax,) = cm.plots.panels(size=(5.2, 3))
@@ -154,6 +154,7 @@ def collapse(report: MotilityReport) -> None:
     collapses = report.results["curve_collapse"] = {}
     for axis in report.tracks.axes:
         with report.analysis(f"The curve collapse along {axis}"):
+            refuse_rounded(report.subset, axis)
             centred = about_common_motion(report.subset)
             collapses[axis] = cm.curve_collapse(
                 centred, report.lags, axis, COLLAPSE_BOOTSTRAPS, report.seed

@@ -99,7 +99,7 @@ def _predict(report: MotilityReport, scan: RadiusScan) -> None:
     if crossover is not None:
         report.facts(crossover)
     else:
-        why = "does not fit" if full.misfit else "lacks the cells' shared motion"
+        why = "lacks the cells' shared motion" if full.crossover else "is too far from the data"
         report.say(f"The model {why}, so it predicts no crossover to ordinary diffusion.")
 
 

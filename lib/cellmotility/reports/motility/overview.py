@@ -32,7 +32,7 @@ def quality(report: MotilityReport) -> None:
     speed = f"{report.metrics.step_speed.median():.3g} µm/min"
     immobile = sum("immobile" in flags for flags in report.checks.flags)
     if immobile > len(tracks) / 2:
-        pace = f"{immobile:,} of them never leave their place: their apparent {speed} is jitter."
+        pace = f"{immobile:,} of them never leave their place, so any speed below is only jitter."
     else:
         pace = f"The median cell moves at {speed}."
     report.conclude(
