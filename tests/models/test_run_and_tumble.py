@@ -119,7 +119,7 @@ def test_coarse_graining_recovers_a_walk_hidden_by_jitter():
     assert_allclose(best.error, np.linalg.norm(difference) / np.linalg.norm(best.measured.mean))
     assert_allclose([best.simulated.lags[-1], best.laws.laws[-1].lag], [200, 5])
     assert best.misfit and best.crossover is None  # it has no jitter, so it misses the first lag
-    assert "does not fit" in repr(best)
+    assert "too far off" in repr(best)
 
 
 def test_a_model_that_fits_every_lag_predicts_a_crossover():

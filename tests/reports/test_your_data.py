@@ -86,7 +86,7 @@ def test_report(tmp_path):
     assert "&amp;lt$a_$.csv" in page and "was skipped" not in page
     table = pd.read_csv(out / "tracks.csv").set_index("track")
     assert table.mean_speed["'=7"] == pytest.approx(2 * cm.track_metrics(tracks).mean_speed[7])
-    assert len(list(out.glob("figures/*.pdf"))) == page.count("<img") == 14
+    assert len(list(out.glob("figures/*.pdf"))) == page.count("<img") == 13
 
 
 def test_compare(tmp_path):

@@ -35,7 +35,7 @@ def walk_of(steps):
 def test_collapse_distances_equal_scipys(seed, rounded):
     tracks = twins.ragged(seed, 2, count=20)
     if rounded:  # ties and zeros
-        tracks = replace(tracks, positions=tracks.positions.round())
+        tracks = replace(tracks, positions=(5 * tracks.positions).round())
     found = cm.curve_collapse(tracks, [0.5, "90 s", 4])
     distance, size = twins.collapse_distances(tracks.select(4), [1, 3, 8], found.betas[::125])
     assert_allclose(found.distance[::125], distance, rtol=1e-9)

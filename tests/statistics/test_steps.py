@@ -5,9 +5,9 @@ from scipy import stats
 
 from cellmotility import Tracks
 from cellmotility.statistics.density import kernel_density
-from cellmotility.statistics.displacements import refuse_rounded
 from cellmotility.statistics.steps import (
     direction_autocorrelation,
+    refuse_rounded,
     step_length_densities,
     step_table,
 )
@@ -49,6 +49,6 @@ def test_each_step_has_its_track_and_the_time_at_which_it_ends():
         ["a", 2, 5],
         ["b", 10, 2],
     ]
-    refuse_rounded(tracks[0])
+    refuse_rounded(tracks[0], "x")
     with pytest.raises(ValueError, match="1 of 2 steps are exactly 0"):
-        refuse_rounded(tracks)
+        refuse_rounded(tracks, "x")

@@ -6,7 +6,7 @@ a "no" if the whole interval lies within a stated margin of no effect. Failing t
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import pandas as pd
@@ -50,7 +50,7 @@ class Verdict(Result):
     quantity: str
     estimate: Estimate
     rule: str
-    obstacle: str = ""
+    obstacle: str = field(default="", kw_only=True)
 
     def __bool__(self) -> bool:
         return self.verdict == "yes"
