@@ -1,8 +1,13 @@
+import errno
+import itertools
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from cellmotility.reports.folder import replace_report
+from cellmotility.reports.folder import LOCK, SWAP, check_free, replace_report
 
 
 def folder(path, **files):
@@ -17,7 +22,11 @@ def encoded(**files):
 
 
 def contents(path):
-    return {file.name: file.read_bytes() for file in path.rglob("*") if file.is_file()}
+    return {
+        file.name: file.read_bytes()
+        for file in path.rglob("*")
+        if file.is_file() and file.name != LOCK
+    }
 
 
 def test_only_the_earlier_reports_own_files_are_removed(tmp_path):
@@ -54,3 +63,74 @@ def test_a_locked_file_undoes_the_whole_replacement(tmp_path, monkeypatch):
     with pytest.raises(PermissionError):
         replace_report(encoded(a="2", c="2"), out)
     assert contents(out) == before
+
+
+def report(run):
+    names = ["a.csv", "report.html", "figures/b.png", f"only_{run}.csv"]
+    return dict.fromkeys(names, str(run).encode())
+
+
+def runs_shown(out):
+    files = [
+        file for file in out.rglob("*.*") if not file.relative_to(out).parts[0].startswith(".")
+    ]
+    return sorted(file.read_bytes() for file in files)
+
+
+def states_during(action, out, monkeypatch, copies):
+    """A copy of the folder before each change to it, which is what a kill there would leave."""
+    states = []
+
+    def copying_first(change):
+        def wrapped(*arguments, **options):
+            states.append(shutil.copytree(out, next(copies)))
+            return change(*arguments, **options)
+
+        return wrapped
+
+    with monkeypatch.context() as patch:
+        for name in "replace", "rename", "unlink", "rmdir":
+            patch.setattr(os, name, copying_first(getattr(os, name)))
+        action()
+    return states
+
+
+def test_a_kill_at_any_step_leaves_a_whole_report_or_one_that_is_restored(tmp_path, monkeypatch):
+    out = tmp_path / "out"
+    copies = (tmp_path / str(number) for number in itertools.count())
+    replace_report(report(1), out)
+    killed = states_during(lambda: replace_report(report(2), out), out, monkeypatch, copies)
+    assert len(killed) > 10
+    whole = [[b"1"] * 4, [b"2"] * 4]
+    for state in killed:
+        killed_again = states_during(lambda: check_free(state, []), state, monkeypatch, copies)  # noqa: B023
+        for each in [*killed_again, state]:
+            if (each / "report.html").exists():
+                assert runs_shown(each) in whole
+            check_free(each, report(3))
+            assert runs_shown(each) in whole
+            assert not (each / SWAP).exists()
+
+
+def test_runs_into_one_folder_take_turns(tmp_path):
+    def run(number):
+        check_free(tmp_path, report(number))
+        replace_report(report(number), tmp_path)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(run, range(16)))
+    shown = runs_shown(tmp_path)
+    assert shown == shown[:1] * 4
+
+
+def test_a_full_disk_names_the_folder_and_loses_nothing(tmp_path, monkeypatch):
+    replace_report(report(1), tmp_path)
+
+    def full(file, content):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", full)
+    with pytest.raises(OSError, match=r"cannot be written to .* No space left"):
+        replace_report(report(2), tmp_path)
+    assert runs_shown(tmp_path) == [b"1"] * 4
+    assert not (tmp_path / SWAP).exists()

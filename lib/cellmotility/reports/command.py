@@ -9,7 +9,7 @@ import matplotlib
 import nbformat
 from nbformat import v4
 
-from cellmotility.reports.folder import check_free, read_ledger, replace_report
+from cellmotility.reports.folder import check_free, replace_report
 from cellmotility.reports.report import OPENING, Report
 from cellmotility.reproduce.pairs import NOTEBOOK_METADATA
 
@@ -26,7 +26,7 @@ def run_report(kind: type[Report], arguments: Mapping[str, Any], out: Path) -> s
     """Make the report `kind(**arguments)`, write it into `out`, and return its summary."""
     out = out.expanduser()
     tables = [f"{name}.csv" for name in kind.TABLES]
-    check_free(out, [*ALWAYS_WRITTEN, *tables, *read_ledger(out).files])
+    check_free(out, [*ALWAYS_WRITTEN, *tables])
     matplotlib.use("Agg")  # a command opens no window
 
     report = kind(**arguments)

@@ -2,21 +2,32 @@
 
 The folder's ledger lists the files that the report wrote, with their checksums. So a later run can
 tell them from files that the user has added or edited.
+
+A new report is written to `new/` in a hidden folder. The old files then move to `old/` there, and
+the new ones take their place. So `old/` exists only while a swap is under way, and a run that finds
+it puts the old report back. The page leaves first and arrives last, so it never stands beside
+another run's tables.
 """
 
 import hashlib
 import itertools
 import json
+import shutil
 import tempfile
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from filelock import FileLock
 
 from cellmotility.files import digest
 
 LEDGER = ".cellmotility.json"
 LEDGER_FORMAT = 1
+LOCK = ".cellmotility.lock"
+SWAP = ".cellmotility.swap"
+PAGE = "report.html"
 
 
 class FileInTheWayError(ValueError):
@@ -35,32 +46,29 @@ def replace_report(
     files: Mapping[str, bytes], out: Path, notebook_input: str | None = None
 ) -> None:
     """Replace the report in `out` by `files`, which maps names to contents: by all, or by none."""
-    check_free(out, files)
-    old_names = _unchanged(out)
-    if (out / LEDGER).exists():
-        old_names.append(LEDGER)
-    out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out, prefix=".") as scratch:
-        staged = Path(scratch, "new")
-        _stage(files, staged, notebook_input)
-        moves = [(out / name, Path(scratch, "old", name)) for name in old_names]
-        moves += [(staged / name, out / name) for name in (LEDGER, *files)]
-        _move_all_or_none(moves)
+    with _writing_in(out):
+        out.mkdir(parents=True, exist_ok=True)
+        with _alone_in(out):
+            _refuse_overwriting(out, files)
+            try:
+                _swap(files, out, notebook_input)
+            finally:  # a table that Excel holds open, or an interrupt, may have stopped the swap
+                _settle(out)
 
 
 def check_free(out: Path, names: Iterable[str]) -> None:
-    """Refuse to write these files if that would overwrite one that is not a report's own."""
-    if out.exists() and not out.is_dir():
-        raise ValueError(f"{out} is a file, and a report needs a folder.")
-    listed = read_ledger(out).files
-    replaceable = _unchanged(out)
-    for name in names:
-        file = out / name
-        if name not in replaceable and (file.exists() or file.is_symlink()):
-            why = "was edited since it was written" if name in listed else "is not a report's"
-            raise FileInTheWayError(
-                f"{file} {why}, and would be overwritten. Move it, or choose another folder."
-            )
+    """Refuse a folder that cannot be written to, or in which a user's file would be overwritten.
+
+    That may be a file with one of these names, or one of the earlier report's that was edited.
+    """
+    nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    if not nearest.is_dir():
+        raise ValueError(f"{nearest} is a file, and a report needs a folder.")
+    with _writing_in(out):
+        tempfile.TemporaryFile(dir=nearest).close()
+        if out.exists():
+            with _alone_in(out):
+                _refuse_overwriting(out, [*names, *read_ledger(out).files])
 
 
 def free_folder(
@@ -100,6 +108,35 @@ def _is_free(folder: Path, files: Collection[str], notebook_input: str) -> bool:
     return not ledger.files or ledger.notebook_input == notebook_input
 
 
+@contextmanager
+def _writing_in(out: Path) -> Iterator[None]:
+    """Say which folder a failure to write, such as a full disk, was about."""
+    try:
+        yield
+    except OSError as error:
+        raise type(error)(f"The report cannot be written to {out}: {error}") from error
+
+
+@contextmanager
+def _alone_in(out: Path) -> Iterator[None]:
+    """Wait for any other run to finish its swap, and undo that of a run that was killed."""
+    with FileLock(out / LOCK):
+        _settle(out)
+        yield
+
+
+def _refuse_overwriting(out: Path, names: Iterable[str]) -> None:
+    listed = read_ledger(out).files
+    replaceable = _unchanged(out)
+    for name in names:
+        file = out / name
+        if name not in replaceable and (file.exists() or file.is_symlink()):
+            why = "was edited since it was written" if name in listed else "is not a report's"
+            raise FileInTheWayError(
+                f"{file} {why}, and would be overwritten. Move it, or choose another folder."
+            )
+
+
 def _unchanged(out: Path) -> list[str]:
     """Return the files of the earlier report that are still as it wrote them."""
     names = []
@@ -137,14 +174,40 @@ def _stage(files: Mapping[str, bytes], folder: Path, notebook_input: str | None)
     (folder / LEDGER).write_text(json.dumps(ledger, indent=1), encoding="utf-8")
 
 
-def _move_all_or_none(moves: list[tuple[Path, Path]]) -> None:
-    done = []
-    try:
-        for source, target in moves:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            source.replace(target)
-            done.append((source, target))
-    except BaseException:  # such as a table that Excel holds open, or an interrupt
-        for source, target in reversed(done):
-            target.replace(source)
-        raise
+def _swap(files: Mapping[str, bytes], out: Path, notebook_input: str | None) -> None:
+    new = out / SWAP / "new"
+    old = out / SWAP / "old"
+    _stage(files, new, notebook_input)
+    leaving = _unchanged(out)
+    if (out / LEDGER).exists():
+        leaving.append(LEDGER)
+    old.mkdir()
+    _move(reversed(_in_arriving_order(leaving)), out, old)
+    _move(_in_arriving_order([LEDGER, *files]), new, out)
+    old.rename(out / SWAP / "done")
+
+
+def _settle(out: Path) -> None:
+    """Undo a swap that did not finish, and remove the hidden folder. It is safe to kill."""
+    new = out / SWAP / "new"
+    old = out / SWAP / "old"
+    if old.exists():
+        if (out / LEDGER).exists() and not (new / LEDGER).exists():  # new files have arrived
+            _move(reversed(_in_arriving_order([LEDGER, *_unchanged(out)])), out, new)
+        names = [file.relative_to(old).as_posix() for file in old.rglob("*") if file.is_file()]
+        missing = [name for name in names if not (out / name).exists()]
+        _move(_in_arriving_order(missing), old, out)
+        old.rename(out / SWAP / "done")
+    if (out / SWAP).exists():
+        shutil.rmtree(out / SWAP)
+
+
+def _in_arriving_order(names: Iterable[str]) -> list[str]:
+    """The ledger comes first, since it vouches for the rest, and the page comes last."""
+    return sorted(names, key=lambda name: (name != LEDGER, name == PAGE))
+
+
+def _move(names: Iterable[str], source: Path, target: Path) -> None:
+    for name in names:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        (source / name).replace(target / name)
