@@ -30,3 +30,18 @@ jobs:
             build/figures
             build/notebooks
           if-no-files-found: error
+
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: astral-sh/setup-uv@v6
+        with:
+          python-version: "3.11"
+      - run: uv run --locked pytest --numprocesses auto --dist loadfile
+          --ignore tests/notebooks/test_browser.py

@@ -37,7 +37,7 @@ def locate(path: str | os.PathLike[str]) -> Path:
     found = [start / path for start in starts if (start / path).exists()]
     if not found:
         places = " or at ".join(map(str, starts))
-        raise FileNotFoundError(f"There is no {path}. Paths start at {places}.")
+        raise FileNotFoundError(missing(path, f"Paths start at {places}."))
     if not found[0].samefile(found[-1]):
         raise ValueError(f"{path} could be {found[0]} or {found[-1]}. Give its whole path.")
     return found[0]
@@ -48,6 +48,14 @@ def locate_all(given: str | os.PathLike[str] | list | tuple) -> list[Path]:
     if isinstance(given, str | os.PathLike):
         return [locate(given)]
     return [locate(path) for path in given]
+
+
+def missing(path: Path, advice: str) -> str:
+    """Return the message for a path that leads nowhere. A measured file gets its own advice."""
+    rows = (DATA / "SOURCES.tsv").read_text(encoding="utf-8").splitlines()[1:]
+    if any(path.match("data/" + row.split("\t")[0]) for row in rows):
+        advice = "It is one of the measured data sets: run `cellmotility fetch data` first."
+    return f"There is no file or folder {path}. {advice}".rstrip()
 
 
 def shown(path: Path) -> str:

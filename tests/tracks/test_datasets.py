@@ -28,6 +28,7 @@ def source(monkeypatch, tmp_path):
         monkeypatch.setenv("CELLMOTILITY_DATA", str(tmp_path / "local"))
         monkeypatch.setenv("CELLMOTILITY_DOWNLOADS", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr("pooch.core.time.sleep", lambda seconds: None)
         yield row
         server.shutdown()
 
@@ -68,8 +69,27 @@ def test_a_missing_file_says_what_to_do(source):
         datasets.fetch("toy/run")
 
 
+def test_a_login_page_is_named_as_one(source, save):
+    save("\n<!DOCTYPE html><title>Sign in</title>", "served/walk.csv")
+    with pytest.raises(datasets.DataUnavailableError, match="log in"):
+        datasets.fetch("toy/walk")
+
+
+def test_a_download_that_stalls_once_is_tried_again(source, save, monkeypatch):
+    save(CONTENT, "served/walk.csv")
+    monkeypatch.setattr(datasets, "TIMEOUT_SECONDS", 0.3)
+    serve = SimpleHTTPRequestHandler.do_GET
+    answers = iter([lambda request: request.rfile.read(), serve])  # the first waits in silence
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", lambda request: next(answers)(request))
+    assert datasets.fetch("toy/walk").read_text() == CONTENT
+
+
+def test_a_missing_example_says_to_fetch_it(tmp_path):
+    with pytest.raises(FileNotFoundError, match="cellmotility fetch data"):
+        datasets.read_tracks(tmp_path / "data/t_cells/no_attraction.csv")
+
+
 def test_a_server_that_never_answers_is_given_up(source, monkeypatch):
-    assert datasets.TIMEOUT_SECONDS <= 5
     monkeypatch.setattr(datasets, "TIMEOUT_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         source["url"] = f"http://127.0.0.1:{silent.getsockname()[1]}/walk.csv"

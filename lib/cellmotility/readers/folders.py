@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cellmotility.paths import missing
 from cellmotility.readers.cells import natural_order
 from cellmotility.readers.copies import same_movies
 from cellmotility.readers.formats import ctc, geff, trackmate_xml
@@ -26,7 +27,7 @@ def named_path(listing: Path, typed: str) -> Path:
     """The export that a sample sheet or a TOML file names, even with the slashes of Windows."""
     path = listing.parent / Path(typed.replace("\\", "/")).expanduser()
     if not path.exists():
-        raise ValueError(f"There is no file {path}. Paths start at the folder of {listing.name}.")
+        raise ValueError(missing(path, f"Paths start at the folder of {listing.name}."))
     return path
 
 
@@ -35,8 +36,8 @@ def sources(paths: list[Path]) -> dict[str, Path]:
     files = []
     for path in paths:
         if not path.exists():
-            start = "" if path.is_absolute() else f" Paths start at {Path.cwd()}."
-            raise FileNotFoundError(f"There is no file or folder {path}.{start}")
+            start = "" if path.is_absolute() else f"Paths start at {Path.cwd()}."
+            raise FileNotFoundError(missing(path, start))
         ctc.refuse(path)
         if is_folder(path):
             files += sorted(filter(_may_be_export, path.iterdir()), key=natural_order)

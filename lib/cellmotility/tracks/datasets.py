@@ -13,7 +13,9 @@ from cellmotility.files import atomic
 from cellmotility.readers.reading import read_tracks
 from cellmotility.tracks.core import Tracks
 
-TIMEOUT_SECONDS = 4
+TIMEOUT_SECONDS = (2, 10)
+"""To connect, which is short so that a missing network is soon noticed, and then to wait."""
+RETRIES = 2
 
 
 class DataUnavailableError(OSError):
@@ -68,11 +70,13 @@ def fetch(name: str) -> Path:
         env="CELLMOTILITY_DOWNLOADS",
         registry={source["file"]: source["sha256"]},
         urls={source["file"]: source["url"]},
+        retry_if_failed=RETRIES,
     )
     pooch.get_logger().setLevel("WARNING")
     try:
-        downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
-        return Path(downloads.fetch(source["file"], downloader=downloader))
+        return Path(downloads.fetch(source["file"], downloader=_download))
+    except DataUnavailableError:
+        raise
     except ValueError as error:
         raise ValueError(
             f"The download of {source['file']} has the wrong checksum, so it was discarded."
@@ -82,6 +86,15 @@ def fetch(name: str) -> Path:
             f"{source['file']} could not be downloaded ({type(error).__name__}). "
             f"Save {source['url']} under that name in a folder, and set CELLMOTILITY_DATA to it."
         ) from error
+
+
+def _download(url: str, file: str, downloads: pooch.Pooch) -> None:
+    pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)(url, file, downloads)
+    if Path(file).read_bytes().lstrip().lower().startswith((b"<!doctype html", b"<html")):
+        raise DataUnavailableError(
+            f"A web page came back in place of {url}. If this network asks you to log in, as in a "
+            "hotel or on a campus, do that in a browser and try again."
+        )
 
 
 def load_dataset(name: str) -> Tracks:
