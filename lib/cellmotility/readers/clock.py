@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cellmotility.tracks.units import time_scale
-from cellmotility.tracks.validation import MAX_FRAME, point_keys
+from cellmotility.tracks.validation import MAX_FRAME
 
 JITTER = 0.25
 """How far a step may stray from a whole number of frames."""
@@ -48,10 +48,12 @@ def stated_interval(value: float, unit: str) -> Stated:
 
 
 def sort_order(track: np.ndarray, when: np.ndarray) -> np.ndarray:
-    """The rows by track, and then by `when`. Rows that tie come in no particular order."""
-    if when.dtype.kind == "f" or when.min() < -MAX_FRAME or when.max() > MAX_FRAME:
+    """The rows by track, and then by `when`."""
+    if when.dtype.kind == "f":
         when = pd.factorize(when, sort=True)[0]
-    return np.argsort(point_keys(track, when))
+    keys = [key - key.min(initial=0) for key in (when, track)]
+    # numpy sorts short integers several times as fast as long ones.
+    return np.lexsort([key.astype(np.min_scalar_type(key.max(initial=0))) for key in keys])
 
 
 def interval_between(track: np.ndarray, frames: np.ndarray, times: np.ndarray, unit: str) -> Stated:
