@@ -65,7 +65,7 @@ def calls(count, frames, folder):
         partial(cm.predict_run_and_tumble, tracks, 7, 25, LAGS),
         partial(cm.check_ingredients, tracks, 7, 25),
         partial(cm.superstatistics, tracks),
-        partial(cm.check_filter_settings, tracks),
+        partial(cm.check_filter_settings, tracks, 1e-7, 2, 20),
         partial(cm.check_quality, tracks),
         partial(cm.track_metrics, tracks),
         partial(cm.common_motion, tracks),

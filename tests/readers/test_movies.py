@@ -84,10 +84,16 @@ def read(tmp_path):
     return read
 
 
-def test_pooled_movies_give_the_true_tracks_or_a_refusal_that_names_the_column(read):
+@pytest.mark.parametrize("shifted_to_origin", [False, True])
+def test_pooled_movies_give_the_true_tracks_or_a_refusal_that_names_the_column(
+    read, shifted_to_origin
+):
     refusals = 0
     for seed in range(60):
         table, name = pooled(seed)
+        if shifted_to_origin:
+            cells = table.sort_values("frame").groupby([name, "track"])
+            table[["x", "y"]] = (table[["x", "y"]] - cells[["x", "y"]].transform("first")).round(3)
         try:
             tracks = read(table)
         except ReadError as error:
@@ -95,7 +101,7 @@ def test_pooled_movies_give_the_true_tracks_or_a_refusal_that_names_the_column(r
             refusals += 1
             tracks = read(table, columns={"movie": name})
         assert paths(tracks.to_frame(), "track") == paths(table, [name, "track"]), seed
-    assert refusals < 15
+    assert refusals < 15 or shifted_to_origin
 
 
 def test_columns_that_separate_nothing_never_change_the_tracks(read):

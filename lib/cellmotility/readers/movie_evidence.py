@@ -126,6 +126,16 @@ def resolves_repeats(points: Observations, codes: np.ndarray) -> bool:
     return resolved > 2 * broken
 
 
+def restarts_at_origin(points: Observations, codes: np.ndarray) -> bool:
+    """Whether every piece of sorted points starts at the origin, as tracks shifted there do.
+
+    A new movie then makes no jump across the field, so this may be the only sign of it.
+    """
+    piece = pd.Series(split(points.track, [codes]))
+    at_origin = ~np.any(points.axes, axis=0)
+    return bool(at_origin[~piece.duplicated()].all() and not at_origin.all())
+
+
 def ordinary_cuts(points: Observations, codes: np.ndarray) -> float:
     """How many ordinary steps a column cuts, for each new piece that it makes of sorted points.
 

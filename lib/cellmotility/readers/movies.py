@@ -23,6 +23,7 @@ from cellmotility.readers.movie_evidence import (
     ordinary_cuts,
     repeats_and_links,
     resolves_repeats,
+    restarts_at_origin,
     split,
 )
 from cellmotility.readers.points import Options, is_constant, value_of_each
@@ -186,7 +187,7 @@ class _Search:
             else:
                 single = sample.single_rows()
                 finding = judge_jumps(sample.take(single), codes[single])
-                if finding is not Finding.HARMLESS:
+                if finding is not Finding.HARMLESS or restarts_at_origin(sample, codes):
                     change_at_jumps.append(name)
             if finding is Finding.MOVIES and not self.groups[name].isna().any():
                 merits[name] = (ordinary_cuts(sample, codes), -np.count_nonzero(varies))
