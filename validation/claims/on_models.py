@@ -34,6 +34,8 @@ CLEAR_CASES = {
 RADII = dict(zip(CLEAR_CASES.values(), [0, 3, 1, 0, 1], strict=True))
 HIGH_FLOOR = CLEAR_CASES["Brownian, R = 3"]
 """In this case the floor p_min holds most of the probability."""
+CLOSE_CALLS = HIGH_FLOOR, CLEAR_CASES["unlike and noisy, R = 1"]
+"""Here the filter takes all the long tracks, as the notebook does. Elsewhere a few will do."""
 PANEL = [
     Setting("Brownian", 30),
     Setting("Brownian", 30, noise=0.5, gaps=0.05),
@@ -75,7 +77,8 @@ def ask(setting: Setting, seed: int, count: int | None = None) -> dict:
         found["α of the homogeneous twin"] = needs.needs_heterogeneity.estimate
         found["change of α with R"] = needs.depends_on_radius.estimate
     if not count:
-        found |= _filter(setting, tracks[:FILTER_TRACKS], seed)
+        filtered = tracks if setting in CLOSE_CALLS else tracks[:FILTER_TRACKS]
+        found |= _filter(setting, filtered, seed)
     return found
 
 
