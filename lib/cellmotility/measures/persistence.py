@@ -189,7 +189,7 @@ def persistent_walk(
         time = log_time.stretch(up=TIME_SKEW).transform(np.exp)
         with np.errstate(invalid="ignore", divide="ignore"):
             steady_share = estimate(full.sizes[:, WALK] / full.motion, cells).clip(0)
-        speed = _product(motion, steady_share).transform(np.sqrt)
+        speed = _product(motion, steady_share).transform(np.sqrt).stretch(up=SKEW)
     if not persistent:
         time = Estimate(time.value)
         speed = Estimate(speed.value)

@@ -21,6 +21,8 @@ SLIGHT_CHANGE = 0.25
 """Of the posterior means, as a share of their spread. It leaves their correlation above 0.96."""
 RARE_JUMPS = 0.02
 """Rare jumps in q or a, which a small sample may lack, add up to this much to the change."""
+RARE_SPREAD = 1.5
+"""They add to the spread too, which lowers the share. So the interval reaches further down."""
 PARAMETERS = ["persistence", "activity"]
 
 
@@ -118,7 +120,7 @@ def judge_change(
     with np.errstate(invalid="ignore", divide="ignore"):
         variance = mean(values**2) - mean(values) ** 2
         change = np.sqrt(np.mean(mean((rival.steps[PARAMETERS] - values) ** 2) / variance, axis=1))
-    found = estimate(change, effective_tracks(counts)).stretch(up=SKEW).clip(0)
+    found = estimate(change, effective_tracks(counts)).stretch(RARE_SPREAD, SKEW).clip(0)
     return exceeds(
         f"Do the results depend on {setting}?",
         "the change in the posterior means, as a share of their spread,",
