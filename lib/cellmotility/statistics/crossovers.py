@@ -66,9 +66,9 @@ class Crossover(Result):
 
     def describe(self) -> dict[str, str]:
         if self.crossed and self.time.high == math.inf:
-            outcome = f"from {self.time.value:.3g} min (95%: {self.time.low:.3g} min or later)"
+            outcome = f"from {self.time.value:.4g} min (95%: {self.time.low:.4g} min or later)"
         elif self.crossed:
-            outcome = f"from {self.time:.3g} min"
+            outcome = f"from {self.time:.4g} min"
         elif self.time.value < math.inf:
             outcome = "no crossing: it is below from the first lag"
         else:
