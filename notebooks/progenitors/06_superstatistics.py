@@ -2,7 +2,13 @@
 # # 6. How does one cell change over time?
 #
 # The run-and-tumble model gives each cell fixed habits. The paper's last method, from Metzner et
-# al. (2015), lets them change from frame to frame, and infers how (§IV D; Figs. 14 to 16).
+# al. (2015), lets a cell's habits change from frame to frame, and infers them from its track
+# (§IV D). It is called *superstatistics*, because one random process sets the parameters of
+# another. This notebook derives the method, builds it for a track of a few steps, and draws
+# Figs. 14 to 16.
+#
+# We keep the paper's letters, and some have a new meaning here: $\theta$ is not a turn, and
+# $\alpha$ and $\beta$ are not exponents.
 
 # %% [markdown]
 # Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
@@ -22,10 +28,14 @@ p_min = None  # the least probability of a grid cell; None is that of the greate
 box_radius = None  # of the blur, in grid cells; None is that of the greatest evidence
 
 # %%
+from itertools import pairwise
+
 import numpy as np
+import pandas as pd
+from scipy.ndimage import uniform_filter
 
 import cellmotility as cm
-from cellmotility.reproduce.progenitors import load_study
+from cellmotility.reproduce.progenitors import answer, load_study
 from cellmotility.reproduce.run import Run
 
 run = Run(
@@ -36,47 +46,248 @@ study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 # %% [markdown]
 # ## The model
 #
-# Each velocity is a share $q_t$ of the one before, plus Gaussian noise of size $a_t$ (Eq. 13):
+# A cell's velocity $\mathbf v_t$ is its step from one frame to the next, divided by the frame
+# interval. We number a track's velocities $\mathbf v_0, \mathbf v_1, \dots, \mathbf v_T$. In the
+# model, each is a share of the one before it, plus noise:
 #
-# $$\mathbf v_t = q_t \mathbf v_{t-1} + a_t \mathbf n_t.$$
+# $$\mathbf v_t = q_t \mathbf v_{t-1} + a_t \mathbf n_t. \tag{13}$$
 #
-# The *persistence* $q$ and the *activity* $a$ are hidden, and live on a 200 × 200 grid. Between
-# frames a transform $K$ lets them change: it raises every grid cell to at least $p_{\min}$, for
-# sudden jumps, and blurs by a box, for slow change. One pass forwards and one backwards (Eqs. 14 to
-# 22) give each step a posterior that draws on the whole track:
+# Each of the $d$ components of $\mathbf n_t$ is an independent Gaussian number with mean 0 and
+# variance 1, where $d$ is 2 or 3. The *persistence* $q_t$ lies between −1 and 1. Near 1 the cell
+# holds its course, at 0 it forgets its last step, and below 0 it tends to step back. The *activity*
+# $a_t$ is the size of the noise, in µm/min. We write $\theta_t = (q_t, a_t)$ for the pair. It is
+# hidden, and we want to infer it at every step.
 #
-# $$\text{posterior}_t \propto K[\text{all before } t] \times L_t \times K[\text{all after } t].$$
+# ### What one step says
 #
-# Here is a simulated cell that rests, travels, and rests again. Dashes mark the truth.
+# We write $\mathbf v_{1:t}$ for all the velocities from $\mathbf v_1$ to $\mathbf v_t$. The letter
+# $p$ is a probability density, which gives a probability when it is multiplied by a small range of
+# values:
+#
+# $$p(\mathbf v_{1:T})\, d\mathbf v_{1:T} = \Pr(\text{each velocity lies in its range }
+# d\mathbf v_t \text{ round } \mathbf v_t). \tag{12}$$
+#
+# A bar means "given", so $p(x \mid y)$ is the density of $x$ when $y$ is known. By Eq. 13,
+# $\mathbf v_t$ is Gaussian round $q_t \mathbf v_{t-1}$. Its density, seen as a function of the
+# parameters, is the *likelihood* of step $t$:
+#
+# $$L_t(q, a) = p(\mathbf v_t \mid \mathbf v_{t-1}, q, a) = \frac{1}{(2\pi a^2)^{d/2}}
+# \exp\left(-\frac{|\mathbf v_t - q\,\mathbf v_{t-1}|^2}{2a^2}\right).$$
+#
+# The first velocity $\mathbf v_0$ has none before it, so it gets no likelihood. A track of $T + 2$
+# points therefore has $T$ steps to infer. Like the paper, we leave the previous velocity out of the
+# notation from here on, since it is always known.
+#
+# ### How the parameters change
+#
+# One step cannot fix two parameters, so we must assume that they usually change little from one
+# step to the next. The density $p(\theta_t \mid \theta_{t-1})$ says how they change. It turns any
+# distribution $f$ of the parameters at one step into their distribution at the next, and we call
+# that transform $K$:
+#
+# $$K[f](\theta_t) = \int p(\theta_t \mid \theta_{t-1})\, f(\theta_{t-1})\, d\theta_{t-1}.$$
+#
+# ## The forward and backward passes
+#
+# We want the *posterior* of $\theta_t$, which is its distribution given the whole track. Bayes'
+# theorem gives it (Eq. 14). We then split the velocities into those up to $t$ and those after it
+# (Eq. 15). Once $\theta_t$ is known, the earlier steps say nothing more about the later ones, so
+# the two parts separate (Eq. 16):
+#
+# $$\begin{align}
+# p(\theta_t \mid \mathbf v_{1:T})
+# &= p(\mathbf v_{1:T} \mid \theta_t)\, p(\theta_t) \,/\, p(\mathbf v_{1:T}) \tag{14} \\
+# &= p(\mathbf v_{1:t}, \mathbf v_{t+1:T} \mid \theta_t)\, p(\theta_t)
+# \,/\, p(\mathbf v_{1:T}) \tag{15} \\
+# &= p(\mathbf v_{1:t}, \theta_t)\; p(\mathbf v_{t+1:T} \mid \theta_t)
+# \,/\, p(\mathbf v_{1:T}). \tag{16}
+# \end{align}$$
+#
+# Call the first factor $\alpha_t(\theta_t)$ and the second $\beta_t(\theta_t)$. The denominator
+# does not depend on $\theta_t$, so it only makes the posterior sum to 1.
+#
+# **The forward pass** finds each $\alpha_t$ from the one before it:
+#
+# $$\begin{align}
+# \alpha_t(\theta_t)
+# &= \int p(\theta_t, \theta_{t-1}, \mathbf v_{1:t})\, d\theta_{t-1} \tag{17} \\
+# &= \int p(\mathbf v_t, \mathbf v_{1:t-1}, \theta_t, \theta_{t-1})\, d\theta_{t-1} \tag{18} \\
+# &= \int p(\mathbf v_t \mid \theta_t)\,
+# p(\mathbf v_{1:t-1}, \theta_t, \theta_{t-1})\, d\theta_{t-1} \tag{19} \\
+# &= \int p(\mathbf v_t \mid \theta_t)\, p(\theta_t \mid \theta_{t-1})\,
+# p(\mathbf v_{1:t-1}, \theta_{t-1})\, d\theta_{t-1} \tag{20} \\
+# &= p(\mathbf v_t \mid \theta_t) \int p(\theta_t \mid \theta_{t-1})\,
+# \alpha_{t-1}(\theta_{t-1})\, d\theta_{t-1} \tag{21} \\
+# &= L_t \; K[\alpha_{t-1}]. \tag{22}
+# \end{align}$$
+#
+# Eq. 17 brings in the previous parameters and sums over them, and Eq. 18 sets the newest velocity
+# apart. Eq. 19 holds because that velocity depends on no earlier parameters. Eq. 20 holds because
+# the new parameters depend only on the previous ones. In Eq. 21 we recognise $\alpha_{t-1}$, and in
+# Eq. 22 the likelihood and $K$.
+#
+# **The backward pass** is the same argument, run from the end of the track. A change of the
+# parameters is as likely as its reverse, so it uses the same $K$:
+#
+# $$\beta_t = K[L_{t+1}\, \beta_{t+1}].$$
+#
+# So both passes do the same thing: multiply by a step's likelihood, apply $K$, and hand the result
+# to the neighbouring step. We call what step $t$ receives its *forward prior*
+# $F_t = K[\alpha_{t-1}]$ and its *backward prior* $B_t = \beta_t$. Neither holds the step's own
+# likelihood, so every step counts exactly once in
+#
+# $$\text{posterior}_t \propto F_t \, L_t \, B_t,
+# \qquad F_{t+1} = K[L_t F_t], \qquad B_{t-1} = K[L_t B_t].$$
+#
+# Nothing comes before the first step or after the last, so $F_1$ and $B_T$ are uniform.
+#
+# ## The method on a grid
+#
+# The computer holds each distribution as a table of probabilities on a 200 × 200 grid, and an
+# integral becomes a sum. The grid's values are $q = -1 + 2j/201$ and $a = a_{\max}\, k/201$, where
+# $j$ and $k$ run from 1 to 200, and $a_{\max}$ is a bound above any activity that we expect. That
+# leaves out the ends of both ranges, where $a = 0$ would divide by zero. A uniform prior has
+# $1/200^2$ in every grid cell.
+#
+# Metzner et al. do not write down $p(\theta_t \mid \theta_{t-1})$. They define $K$ by what it does
+# to the table, with two settings: a least probability $p_{\min}$ and a *box radius*.
+#
+# 1. Divide the table by its sum.
+# 2. Raise every value that is below $p_{\min}$ to $p_{\min}$. Nothing is then ever ruled out, so
+#    the parameters can jump.
+# 3. Replace every value by the mean of the square box round it, so that the parameters can also
+#    drift. A radius of 2 makes a box of 5 × 5 grid cells. Beyond an edge the table is mirrored,
+#    starting with the edge's own value: the row 1, 2, 3 continues to the left as 2, 1 | 1, 2, 3.
+# 4. Divide by the sum again, because step 2 added probability.
+#
+# The forward pass also tells us how well the model fits. The sum of $L_t F_t$ over the grid is the
+# density of $\mathbf v_t$ given all the earlier steps. The product of those sums is the density of
+# the whole track, which is called the *evidence*. We take its natural logarithm:
+#
+# $$\log p(\mathbf v_{1:T} \mid p_{\min}, \text{box radius})
+# = \sum_{t=1}^{T} \log \sum_{q,\,a} L_t(q, a)\, F_t(q, a). \tag{23}$$
+#
+# The paper's Eq. 23 also has the area of a grid cell, because its tables hold densities. Ours hold
+# probabilities, which include it. The paper does not mention our step 4, without which a larger
+# $p_{\min}$ would raise the evidence merely by adding probability.
+#
+# ### A tiny track
+#
+# This 2D cell jitters on the spot and then sets off to the east. We give its 11 velocities in
+# µm/min, so $T = 10$. We take $a_{\max} = 3$ µm/min, $p_{\min} = 10^{-7}$ and a box radius of 2.
+# You now have all that you need to write the method yourself, and to check it against the numbers
+# below.
+
+# %%
+vx = [0.2, -0.2, 0.1, -0.2, 0.1, 1.5, 2.2, 1.8, 2.6, 2.0, 2.4]
+vy = [0.1, -0.1, 0.2, 0.0, -0.1, 0.6, -0.2, 0.7, 0.3, -0.5, 0.2]
+velocities = np.column_stack([vx, vy])
+settings = {"a_max": 3, "p_min": 1e-7, "radius": 2}
+
+q = np.linspace(-1, 1, 202)[1:-1, None]  # down the rows of a table
+a = np.linspace(0, settings["a_max"], 202)[None, 1:-1]  # along its columns
+
+
+def likelihood(before, now):
+    squared_error = np.sum((now - q * before) ** 2, axis=1, keepdims=True)
+    return np.exp(-squared_error / (2 * a**2)) / (2 * np.pi * a**2) ** (len(now) / 2)
+
+
+def K(table):
+    table = np.maximum(table / table.sum(), settings["p_min"])
+    table = uniform_filter(table, size=2 * settings["radius"] + 1, mode="reflect")
+    return table / table.sum()
+
+
+# %% [markdown]
+# One function serves for both passes, since the backward pass is the forward pass over the
+# likelihoods in reverse order. We summarise each posterior by its means, such as the sum over the
+# grid of $q$ times the posterior.
+
+# %%
+L = np.array([likelihood(before, now) for before, now in pairwise(velocities)])
+
+
+def priors(likelihoods):
+    tables = [np.full((200, 200), 1 / 200**2)]
+    for each in likelihoods[:-1]:
+        tables.append(K(each * tables[-1]))  # Eq. 22
+    return np.array(tables)
+
+
+F = priors(L)
+B = priors(L[::-1])[::-1]
+posteriors = F * L * B  # Eq. 16
+posteriors /= posteriors.sum(axis=(1, 2), keepdims=True)
+log_evidence = np.log(np.sum(L * F, axis=(1, 2))).sum()  # Eq. 23
+
+means = pd.DataFrame(index=pd.RangeIndex(1, len(L) + 1, name="step t"))
+means["persistence"] = np.sum(q * posteriors, axis=(1, 2))
+means["activity"] = np.sum(a * posteriors, axis=(1, 2))
+print(f"The log evidence is {log_evidence:.3f}.")
+means.T.round(3)
+
+# %% [markdown]
+# The method finds the change at step 5, where the cell sets off. Before it the persistence is
+# negative and the activity is low, and after it both are high. The library takes positions, and
+# gives the same numbers.
+
+# %%
+positions = np.vstack([(0, 0), velocities.cumsum(axis=0)])
+tiny = cm.superstatistics(cm.Tracks.from_array([positions], frame_interval=1), **settings)
+np.testing.assert_allclose(tiny.steps[["persistence", "activity"]], means, atol=1e-4)
+np.testing.assert_allclose(tiny.log_evidence, log_evidence, atol=1e-4)
+
+# %% [markdown]
+# ### A track whose truth we know
+#
+# This simulated cell rests, travels, and rests again. Look at how quickly the inferred values
+# follow each jump in the truth, and at how they wander in between. A 50% interval should miss the
+# truth about half of the time.
 
 # %%
 truth = {"persistence": np.repeat([-0.3, 0.8, 0.0], 80), "activity": np.repeat([0.5, 1.5, 0.8], 80)}
-found = cm.superstatistics(cm.autoregressive_walk(**truth, seed=seed))
+walk = cm.autoregressive_walk(**truth, seed=seed)
+found = cm.superstatistics(walk)
 
 figure, axes = cm.plots.panels(1, 2, size=(3.7, 2.4))
 for (name, values), ax in zip(truth.items(), axes, strict=True):
     cm.plots.time_course(found, name, ax, truth=values[1:])  # the first step has none before it
-caption = "Posterior means and 50% intervals for a simulated track, and the truth (dashed)."
+caption = (
+    "The posterior means of (a) the persistence and (b) the activity of a simulated cell, with "
+    "their 50% intervals. The dashed lines are the true values."
+)
 run.save_figure(figure, "switching_walk", found.to_frame(), caption, "a simulated AR-1 walk")
 
 # %% [markdown]
 # ## The cells
 #
-# $p_{\min}$ and the box's radius are those that make the tracks most probable (Eq. 23). The floor
-# adds probability, so we renormalise after it, or the evidence would reward any rise in $p_{\min}$.
+# The paper chooses the $p_{\min}$ and the box radius that give the greatest evidence. The library
+# adds up the log evidence of all the tracks, and moves from one setting to a better neighbour until
+# none is better. It sets $a_{\max}$ a little above what the fastest step needs. Where a track has a
+# gap, it applies $K$ once for each step that is missing.
 
 # %%
 fit = run.cached(cm.superstatistics, study.long, p_min, box_radius)
 fit
 
 # %% [markdown]
-# These are the settings tried on the climb to the peak, with the log evidence that each gives up.
+# This table gives the log evidence of each setting that was tried, relative to the best one. A
+# difference of a few units is already strong evidence.
 
 # %%
-(fit.search.set_index(["p_min", "radius"]).log_evidence - fit.search.log_evidence.max()).unstack()
+tried = fit.search.pivot(index="p_min", columns="radius", values="log_evidence")
+losses = (tried - tried.max(axis=None)).rename(index="{:g}".format)
+losses.map("{:.1f}".format, na_action="ignore").fillna("not tried")
 
 # %% [markdown]
-# One step says little: its likelihood is broad. The steps before and after it do the rest.
+# ### Figure 14: the two passes at work
+#
+# Each row is one step from the middle of one track. Read along a row to see the posterior being
+# made from its three factors. Read down the first column to follow the forward pass, and up the
+# third to follow the backward pass.
+#
+# LIKELIHOOD_REMARK
 
 # %%
 cell = study.example
@@ -92,31 +303,51 @@ caption = (
 )
 run.save_figure(axes[0, 0].figure, "fig_14", one.steps.iloc[[middle]], caption, study.name)
 
+# %% [markdown]
+# ### Figure 15: one cell over time
+#
+# In panel (a), check that the straight stretches have a high persistence and the knots a low one.
+# Panel (b) averages the posteriors of all the steps, so each separate patch is a way of moving in
+# which the cell spent some time. Panels (c) and (d) show when it changed from one to another.
+
 # %%
-figure, (a, b, c, d) = cm.plots.panels(2, 2, size=(3.7, 2.8))
-cm.plots.colored_path(cell, one.steps.t, one.steps.persistence, a)
-cm.plots.average_posterior(one, b, top=1.2 * one.steps.activity_high.max())
-cm.plots.time_course(one, "activity", c)
-cm.plots.time_course(one, "persistence", d)
+figure, axes = cm.plots.panels(2, 2, size=(3.7, 2.8))
+cm.plots.colored_path(cell, one.steps.t, one.steps.persistence, axes[0])
+cm.plots.average_posterior(one, axes[1], top=1.2 * one.steps.activity_high.max())
+cm.plots.time_course(one, "activity", axes[2])
+cm.plots.time_course(one, "persistence", axes[3])
 caption = (
-    "One track: (a) coloured by persistence; (b) its time-averaged posterior; "
-    "(c, d) posterior means and 50% intervals."
+    "(a) One track seen from above, coloured by its persistence. (b) Its posterior, averaged over "
+    "time. (c, d) The posterior means of its activity and persistence, with their 50% intervals."
 )
 run.save_figure(figure, "fig_15", one.to_frame(), caption, study.name)
 
+# %% [markdown]
+# ### Figure 16: every step of every cell
+#
+# If all cells moved in one fixed way, this histogram would be one small spot. Its spread mixes the
+# two kinds of heterogeneity of notebook 4: cells differ from each other, and each changes over
+# time. Look also for steps with a low activity and a negative persistence. Those need not be
+# behaviour, as Exercise 3 shows.
+
 # %%
 figure = fit.plot().figure
-caption = "The posterior means of persistence and activity at every step of the long tracks."
+caption = (
+    "The posterior means of the persistence and the activity at every step of the long tracks. "
+    "The colour counts the steps on a log scale, and the margins show each quantity alone."
+)
 run.save_figure(figure, "fig_16", fit.histogram().query("steps > 0"), caption, study.name)
 
 # %% [markdown]
-# ## Test: do p_min and the radius matter?
+# ## Do the two settings matter?
 #
-# The paper says that they hardly do. Any result changes under a setting that is wrong enough, and
-# the table of evidence above shows how firmly the tracks reject a tenfold change in $p_{\min}$. So
-# we move each setting one small step either way, and judge it at the step with the greater
-# evidence. We measure the root mean square change in the posterior means, as a share of their
-# spread, and call that small if it is under a quarter.
+# The paper says that they hardly do. Any result changes under a setting that is wrong enough, so a
+# fair test uses settings that the tracks could plausibly have chosen. We halve and double
+# $p_{\min}$, and move the box radius by one grid cell each way. Of each pair we keep the one with
+# the greater evidence, and call it the *closest rival*.
+#
+# We then measure the root mean square change in the posterior means, as a share of their standard
+# deviation over all steps. We call the change small if it is under a quarter.
 
 # %%
 check = run.cached(cm.check_filter_settings, study.long, **fit.settings, seed=seed)
@@ -125,13 +356,100 @@ run.save_table(check.to_frame(), "filter_sensitivity", caption, study.name)
 check
 
 # %% [markdown]
-# ## What it means
+# ## What the paper found, and what we found
 #
-# The spread in the histogram mixes two things: cells differ from each other, and each changes over
-# time. A single track's time course shows the second alone. Negative persistence need not be
-# behaviour: error in locating a resting cell makes each step seem to undo the last.
+# The paper's column is about its progenitor cells, and ours is about other tracks. So compare the
+# conclusions, and do not expect the numbers to agree.
+
+# %%
+parameters = ["persistence", "activity"]
+low, high = fit.steps[parameters].quantile([0.1, 0.9]).to_numpy()
+track_means = fit.steps.groupby("track")[parameters].transform("mean")
+within = (fit.steps[parameters] - track_means).var() / fit.steps[parameters].var()
+
+findings = {
+    "Do the persistence and the activity vary?": (
+        "Yes: both are widely spread over all the steps.",
+        f"The middle 80% of the steps have a persistence of {low[0]:.2f} to {high[0]:.2f}, and an "
+        f"activity of {low[1]:.2g} to {high[1]:.2g} µm/min.",
+    ),
+    "Does one cell change over time?": (
+        "Yes: the example cell moves in three distinct ways.",
+        f"Changes within a track make up {within.persistence:.0%} of the variance of the "
+        f"persistence, and {within.activity:.0%} of that of the activity.",
+    ),
+    check.depends_on_p_min.question: ("Hardly.", answer(check.depends_on_p_min)),
+    check.depends_on_radius.question: ("Hardly.", answer(check.depends_on_radius)),
+}
+run.findings(findings)
 
 # %% [markdown]
+# ## Exercises
+#
+# ### Exercise 1
+#
+# What does the backward pass add? For the tiny track, compute the mean persistence from the forward
+# pass alone, whose posterior is proportional to $F_t L_t$. At which step must it equal the full
+# answer? Where does it differ most?
+
+# %% [markdown] jp-MarkdownHeadingCollapsed=true
+# #### Solution
+
+# %% [markdown]
+# At the last step the backward prior is uniform, so the two agree. They differ most at the start
+# and just after the change, where the forward pass has seen few steps of the current kind.
+
+# %%
+forward = F * L / np.sum(F * L, axis=(1, 2), keepdims=True)
+both = means[["persistence"]].rename(columns={"persistence": "both passes"})
+both["forward only"] = np.sum(q * forward, axis=(1, 2))
+both.T.round(2)
+
+# %% [markdown]
+# ### Exercise 2
+#
+# Fit the simulated cell that rests, travels and rests with a box radius of 2, and with $p_{\min}$
+# from $10^{-10}$ to $10^{-3}$. For each, print the log evidence and the root mean square error of
+# the persistence. Does the evidence, which never sees the truth, choose well? Why is $10^{-3}$ so
+# bad?
+
+# %% [markdown] jp-MarkdownHeadingCollapsed=true
+# #### Solution
+
+# %% [markdown]
+# The settings with a high evidence also have a small error. There are 40,000 grid cells, so a floor
+# of 10⁻³ holds 40 times as much probability as the table did. The filter then forgets almost
+# everything at each step.
+
+# %%
+for floor in 1e-10, 1e-7, 1e-5, 1e-3:
+    trial = cm.superstatistics(walk, p_min=floor, radius=2)
+    error = np.sqrt(np.mean((trial.steps.persistence - truth["persistence"][1:]) ** 2))
+    print(f"p_min = {floor:g}: log evidence {trial.log_evidence:.0f}, error {error:.2f}")
+
+# %% [markdown]
+# ### Exercise 3
+#
+# A cell does not move at all, but each of its positions is measured with an independent error of
+# $\sigma = 0.3$ µm on each axis. Work out the correlation between two successive velocities. What
+# persistence do you expect the method to find? Try it.
+
+# %% [markdown] jp-MarkdownHeadingCollapsed=true
+# #### Solution
+
+# %% [markdown]
+# With errors e, successive steps are e₁ − e₀ and e₂ − e₁. Each has the variance 2σ², and their
+# covariance is −σ², so the correlation is −1/2 whatever σ is. A negative persistence at a low
+# activity may therefore be the microscope's doing, and not the cell's.
+
+# %%
+errors = np.random.default_rng(seed).normal(0, 0.3, size=(1, 300, 3))
+still = cm.superstatistics(cm.Tracks.from_array(errors, frame_interval=1), p_min=1e-7, radius=2)
+print(f"The mean persistence is {still.steps.persistence.mean():.2f}.")
+
+# %% [markdown]
+# ## Read on
+#
 # Previous: [What does the model predict, and what does it need?](05_predictions.ipynb)
 #
 # Next: [How do my cells move?](../your_data/01_report.ipynb)

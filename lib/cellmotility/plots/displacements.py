@@ -22,7 +22,7 @@ GAUSSIAN_SHAPE = 2
 
 
 @theme()
-def collapse(result: "CurveCollapse", ax: Axes | None = None) -> Axes:
+def collapse(result: "CurveCollapse", ax: Axes | None = None, beta: float | None = None) -> Axes:
     """Draw the distribution of the rescaled displacements at each lag, for the best β.
 
     This is what `cm.curve_collapse(tracks).plot()` draws.
@@ -32,6 +32,8 @@ def collapse(result: "CurveCollapse", ax: Axes | None = None) -> Axes:
     result : CurveCollapse
     ax : Axes, optional
         Where to draw. The default is a new figure.
+    beta : float, optional
+        Another exponent to rescale by, which shows how the collapse fails.
 
     Returns
     -------
@@ -47,14 +49,18 @@ def collapse(result: "CurveCollapse", ax: Axes | None = None) -> Axes:
     ['1 min', '4 min']
     """
     ax = one_axes(ax)
+    if beta is None:
+        beta = result.beta
     shades = sns.color_palette("viridis", len(result.lags))
     for lag, eta, density, color in zip(
         result.lags, result.eta, result.density, shades, strict=True
     ):
-        marks.dots(ax, eta, density, color, markersize=2, label=f"{number(lag)} min")
+        stretch = lag ** (result.beta - beta)
+        label = f"{number(lag)} min"
+        marks.dots(ax, eta * stretch, density / stretch, color, markersize=2, label=label)
     _note_beyond(ax, result.eta, result.density)
     marks.log_axes(ax, "y")
-    ax.set_xlabel(rf"$\eta = \delta {result.axis}\,/\,\Delta^{{{result.beta:.2f}}}$")
+    ax.set_xlabel(rf"$\eta = \delta {result.axis}\,/\,\Delta^{{{beta:.2f}}}$")
     ax.set_ylabel(DENSITY)
     marks.legend(ax, "upper right", title="lag Δ", handletextpad=0, borderpad=0, fontsize=7)
     return ax

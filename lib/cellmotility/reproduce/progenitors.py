@@ -1,5 +1,6 @@
-"""What the progenitor notebooks share: their tracks, and the paper's settings."""
+"""What the progenitor notebooks share: their tracks, the paper's settings, and their answers."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -9,8 +10,10 @@ import numpy as np
 import cellmotility as cm
 from cellmotility import paths
 from cellmotility.results import Result
+from cellmotility.statistics.crossovers import Crossover
 from cellmotility.statistics.lags import paper_selection
 from cellmotility.statistics.steps import step_table
+from cellmotility.statistics.verdicts import Verdict
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import Time
 
@@ -64,3 +67,26 @@ def load_study(
             "frame_interval, pixel_size and reading describe a tracks_file: give that too."
         )
     return ProgenitorStudy(tracks, *paper_selection(tracks))
+
+
+def answer(verdict: Verdict) -> str:
+    """Return a verdict and what was measured, without its question, for a table of findings.
+
+    >>> found = Verdict("Is it fast?", "yes", "the speed", cm.Estimate(3, 2, 4), rule="")
+    >>> answer(found)
+    'Yes: the speed is 3 (95%: 2 to 4).'
+    """
+    return verdict.describe()["verdict"]
+
+
+def when(crossover: Crossover, study: ProgenitorStudy) -> str:
+    """Say when a crossover comes. Frames compare with the paper's better than minutes do."""
+    time = crossover.time
+    frames = time.value / study.tracks.frame_interval
+    if math.isinf(time.value):
+        return f"Not within the lags of up to {crossover.lags[-1]:.3g} min."
+    if not crossover.crossed:
+        return "From the first lag on."
+    if math.isinf(time.high):
+        return f"At {time.value:.3g} min (95%: {time.low:.3g} min or later), or {frames:.0f} frames."
+    return f"At {time:.3g} min, or {frames:.0f} frames."
