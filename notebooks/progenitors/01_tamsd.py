@@ -140,7 +140,9 @@ for n in 1, 3, 10, 100:
 # The mean runs over all times $t$ at which both positions were seen. We then average over the $N$
 # tracks, and each counts once however long it is:
 #
-# $$\langle\overline{\delta^2}\rangle(\Delta) = \frac1N \sum_{i=1}^N \overline{\delta_i^2}(\Delta). \tag{5}$$
+# $$\langle\overline{\delta^2}\rangle(\Delta)
+# = \frac1N \sum_{i=1}^N \overline{\delta_i^2}(\Delta).
+# \tag{5}$$
 #
 # A power law is a straight line on log axes, so $\alpha$ is the slope of the least-squares line
 # through $\log \langle\overline{\delta^2}\rangle$ against $\log \Delta$.
@@ -164,7 +166,7 @@ def plain_tamsd(positions, lag):
 per_track = np.array([[plain_tamsd(track, lag) for lag in lags] for track in (straight, shuttle)])
 mean = per_track.mean(axis=0)  # Eq. 5
 alpha, intercept = np.polyfit(np.log(lags), np.log(mean), deg=1)
-print("straight:", per_track[0], " shuttle:", per_track[1], " mean:", mean, f" α = {alpha:.3f}")
+print(f"Straight: {per_track[0]}. Shuttle: {per_track[1]}. Mean: {mean}, with α = {alpha:.3f}.")
 
 # %% [markdown]
 # The library takes a table with one row per point, in which a missed frame simply has no row. It
@@ -183,9 +185,9 @@ np.testing.assert_allclose(tiny.alpha, alpha)
 # ### How certain is α?
 #
 # The points of a TAMSD come from the same displacements, so their errors are not independent, and
-# the usual error of a fitted slope is far too small. Different cells are much closer to
-# independent. So we use the *bootstrap*: draw $N$ tracks from our $N$ with replacement, fit
-# $\alpha$ again, and repeat. The spread of those fits gives a 95% interval, which the library
+# the usual formula for the error of a fitted slope gives far too little. Different cells are much
+# closer to independent. So we use the *bootstrap*: draw $N$ tracks from our $N$ with replacement,
+# fit $\alpha$ again, and repeat. The spread of those fits gives a 95% interval, which the library
 # widens a little because a small sample understates its own spread.
 #
 # Before we trust the method, we try it on simulated walks whose exponent we set ourselves.
@@ -216,7 +218,7 @@ def draw_collapse(ax, beta):
 
 
 caption = "The histograms of the cells' rescaled x displacements, at the β of the slider."
-run.slider(draw_collapse, {"β": np.arange(30, 101) / 100}, caption, study.name, start=[0.5])
+run.slider(draw_collapse, {"β": np.arange(101) / 100}, caption, study.name, start=[0.5])
 
 # %% [markdown]
 # ## The cells
@@ -230,7 +232,9 @@ run.slider(draw_collapse, {"β": np.arange(30, 101) / 100}, caption, study.name,
 #
 # In panel (b) the vertical axis is logarithmic, so a Gaussian would be an upside-down parabola. A
 # sharp peak with straight or flaring sides means that both very small and very large displacements
-# are more common than in a Gaussian.
+# are more common than in a Gaussian. Check also how far out the collapse holds. For the T cells it
+# is good in the middle, but the shortest lags have the longest tails, so Eq. 3 is only an
+# approximation.
 
 # %%
 msd = cm.tamsd(study.long, study.max_lag)
@@ -310,8 +314,8 @@ run.compare({"alpha": fit.alpha.value})
 # #### Solution
 
 # %% [markdown]
-# A displacement has two ends and three axes, so its mean square gains 6σ² at every lag. That lifts
-# the first lags most on log axes, and so lowers α.
+# A displacement has two ends and three axes, so its mean square gains $6\sigma^2$ at every lag.
+# That lifts the first lags most on log axes, and so lowers $\alpha$.
 
 # %%
 sigma = 0.5
@@ -336,7 +340,7 @@ print(f"α falls from {before.alpha:.2f} to {after.alpha:.2f}.")
 
 # %% [markdown]
 # The steps now have a preferred direction, so the products of different steps no longer average to
-# zero. A drift at the speed u adds (uΔ)² to the TAMSD.
+# zero. A drift at the speed $u$ adds $(u\Delta)^2$ to the TAMSD.
 
 # %%
 brownian = cm.gaussian_walk(np.arange(1, 101), count=300, seed=seed)
@@ -358,8 +362,8 @@ for name, tracks in ("With drift", drifting), ("Without", cm.about_common_motion
 # #### Solution
 
 # %% [markdown]
-# Each cell's TAMSD is its own constant times Δ, so their mean is also a constant times Δ. The band
-# of single tracks gets wider, but α stays near 1.
+# Each cell's TAMSD is its own constant times $\Delta$, so their mean is also a constant times
+# $\Delta$. The single tracks scatter more widely, but $\alpha$ stays near 1.
 
 # %%
 brownian = cm.gaussian_walk(np.arange(1, 101), count=1000, seed=seed)

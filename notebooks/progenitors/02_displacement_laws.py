@@ -92,13 +92,14 @@ def draw_gap(ax, beta):
     ax.plot(first_curve, shares, label=f"U, at Δ = {ends[0]:.3g} min")
     ax.plot(last_curve, shares, label=f"V, at Δ = {ends[1]:.3g} min")
     ax.fill_betweenx(shares, first_curve, last_curve, color="0.85")
-    ax.set(xlim=(2 * first_curve[0], 2 * first_curve[-1]), xlabel="η", ylabel="share at or below η")
+    reach = 2 * np.abs(first_curve).max()
+    ax.set(xlim=(-reach, reach), xlabel="η", ylabel="share at or below η")
     ax.set_title(f"β = {beta:.2f}: the area is l = {wasserstein(first, last):.2f}")
     ax.legend(loc="upper left")
 
 
 caption = "The cumulative distribution functions of η at two lags, and the area between them."
-run.slider(draw_gap, {"β": np.arange(30, 101) / 100}, caption, study.name, start=[0.5])
+run.slider(draw_gap, {"β": np.arange(101) / 100}, caption, study.name, start=[0.5])
 
 # %% [markdown]
 # The paper uses all of its lags. For a trial value of $\beta$, it computes the distance between
@@ -215,9 +216,10 @@ print(f"γ = {gamma:.2f}")
 # %% [markdown]
 # ### Figure 7: the displacements at each lag
 #
-# Compare the dots with the dashed Gaussian, both at the peak and far out in the tails. Then read
-# $\gamma$ from one panel to the next. If the cells were alike and their steps independent, the
-# central limit theorem would push it towards 2 as the lag grows.
+# Compare the dots with the dashed Gaussian, both at the peak and far out in the tails. A low
+# $\gamma$ can come from either: at long lags it may owe more to a spike of cells that hardly moved
+# than to the tails. Then read $\gamma$ from one panel to the next. If the cells were alike and
+# their steps independent, the central limit theorem would push it towards 2 as the lag grows.
 
 # %%
 laws = run.cached(cm.displacement_laws, study.tracks, study.lags, "x", **resampling)
@@ -239,7 +241,8 @@ for law in laws.laws:
 # Its TAMSD $\overline{\delta^2}$ is the time average of the squared displacement, and
 # $\overline{\delta^4}$ is the same for the fourth power:
 #
-# $$\overline{\delta^4}(\Delta) = \operatorname{mean}_t |\mathbf r(t+\Delta) - \mathbf r(t)|^4. \tag{9}$$
+# $$\overline{\delta^4}(\Delta) = \operatorname{mean}_t |\mathbf r(t+\Delta) - \mathbf r(t)|^4.
+# \tag{9}$$
 #
 # For Gaussian displacements that are alike on every axis, $\overline{\delta^4}$ is $(d+2)/d$ times
 # the square of $\overline{\delta^2}$. So the *non-Gaussianity parameter*
@@ -249,12 +252,14 @@ for law in laws.laws:
 #
 # is 0 for a Gaussian, and positive for heavier tails. The paper does not say whether it takes $G$
 # for each track and then averages, or pools the displacements of all tracks first. We give both,
-# and call them the *per-track* and the *pooled* $G$. Here they are for the Brownian tracks from
-# above.
+# and call them the *per-track* and the *pooled* $G$. Here they are for simulated Brownian tracks of
+# 100 steps.
 
 # %%
-positions = brownian.positions.reshape(len(brownian), -1, 3)  # (track, frame, axis)
 d = 3
+brownian = cm.gaussian_walk(np.arange(1, 101), count=500, dims=d, seed=seed)
+positions = brownian.positions.reshape(len(brownian), -1, d)  # (track, frame, axis)
+
 plain = {}
 for lag in 1, 10, 50:
     squares = np.sum((positions[:, lag:] - positions[:, :-lag]) ** 2, axis=2)
@@ -280,18 +285,21 @@ plain.round(2)
 #
 # ### Figure 8: the non-Gaussianity parameter
 #
-# Find the lag at which the per-track curve sinks below the dotted line. Then look at how high the
-# pooled curve still is there.
+# In panel (a), watch the per-track curve approach its baseline, and see whether the pooled curve
+# follows it down. Panel (b) shows the gap between the per-track curve and its baseline, and marks
+# the crossover. The flatter that curve is at the threshold, the less certain the crossover is.
 
 # %%
 g = run.cached(cm.non_gaussianity, cm.about_common_motion(study.long), study.max_lag, **resampling)
 crossover = cm.gaussian_crossover(g, threshold)
 
-figure, (ax,) = cm.plots.panels(size=(4.8, 3.2))
-g.plot(ax, threshold=threshold)
+figure, (a, b) = cm.plots.panels(1, 2, size=(3.9, 3.1))
+g.plot(a, threshold=threshold)
+crossover.plot(b, color="C0")
 caption = (
-    "The non-Gaussianity parameter G of the long tracks: pooled over all of them, and averaged "
-    "per track with its 95% band. The baseline is the per-track G of their simulated Gaussian twins."
+    "(a) The non-Gaussianity parameter G of the long tracks: pooled, and averaged per track with "
+    "its 95% band. The baseline is the per-track G of their simulated Gaussian twins. (b) How far "
+    "the per-track G lies above that baseline, and the crossover to Gaussian."
 )
 run.save_figure(figure, "fig_08", g.to_frame(), caption, study.name)
 crossover
@@ -325,7 +333,7 @@ findings = {
         f"γ lies between {shapes.min():.2f} and {shapes.max():.2f}.",
     ),
     "When does the per-track G become that of a Gaussian?": (
-        f"At about {run.published('crossover to Gaussian (min)'):g} min, which is 10 frames.",
+        f"At about 10 frames, which is {run.published('crossover to Gaussian (min)'):g} min.",
         when(crossover, study),
     ),
 }
@@ -372,9 +380,10 @@ for name, (tracks, lags) in cases.items():
 # #### Solution
 
 # %% [markdown]
-# If cell i has the TAMSD c_i Δ, the pooled G is mean(c²) / mean(c)² − 1 at every lag. With c = 1
-# and 9, that is 41 / 25 − 1 = 0.64. The per-track G does not see a cell's overall scale, so it
-# stays at its baseline. γ is pooled, so it stays well below 2.
+# If a cell has the TAMSD $c\Delta$, the pooled $G$ is
+# $\operatorname{mean}(c^2) / \operatorname{mean}(c)^2 - 1$ at every lag. With $c = 1$ and $c = 9$,
+# that is $41/25 - 1 = 0.64$. The per-track $G$ does not see a cell's overall scale, so it stays at
+# its baseline. The shape $\gamma$ is fitted to pooled displacements, so it stays well below 2.
 
 # %%
 alike = cm.gaussian_walk(np.arange(1, 101), count=400, seed=seed)

@@ -90,8 +90,8 @@ for name, cells in ("All cells", free), ("The remaining cells", free[stays]):
 # ### Figure 9: the curve collapse on the other axes
 #
 # This repeats Fig. 2b for the other coordinates. Free motion has the same $\beta$ on every axis. In
-# a thin slab the largest displacements along $z$ are missing at long lags. So look for a lower
-# $\beta$ along $z$, and for tails that fall short at the longest lag.
+# a thin slab the largest displacements along $z$ are missing at long lags. So compare the exponents
+# in the two labels, and look for a lower $\beta$ along $z$.
 
 # %%
 collapses = {
@@ -156,7 +156,7 @@ lengths = np.linalg.norm(vectors, axis=1)
 times = np.diff(kept)
 cosines = np.sum(vectors[:-1] * vectors[1:], axis=1) / (lengths[:-1] * lengths[1:])  # Eq. 10
 turns = np.arccos(cosines)
-print("frames kept:", kept, " lengths:", lengths, " times:", times, " turns:", turns.round(3))
+print(f"Frames kept: {kept}. Lengths: {lengths}. Times: {times}. Turns: {turns.round(3)}.")
 
 # %% [markdown]
 # The library agrees. It lists each run with the turn before it, so a track's first run has none.
@@ -177,8 +177,8 @@ runs.to_frame()
 # neither group.
 #
 # Unless you set `radius`, `cm.choose_radius` picks $R$ for these tracks by the paper's rule: runs
-# of that size, drawn again at random, reproduce the TAMSD best. Any $R$ of about a cell's size
-# would serve here. The table shows how the sizes of the groups depend on it.
+# of that size, drawn again at random, reproduce the TAMSD best. Nothing here rests on the details
+# of that rule. The table shows how the sizes of the groups depend on it.
 
 # %%
 if radius is None:
@@ -206,7 +206,10 @@ fits = {name: msd.fit(**resampling) for name, msd in msds.items()}
 figure, (ax,) = cm.plots.panels(size=(5.4, 4))
 cm.plots.tamsds(msds, ax, fits, single_tracks=True)
 grouping = f"The groups are split at a mean turn of {split:g} rad, with R = {radius:.3g} µm."
-caption = f"Each cell's TAMSD (thin lines), with its group's mean and power law. {grouping}"
+caption = (
+    f"Each cell's TAMSD (thin lines), with its group's mean and power law. {grouping} "
+    f"The {len(groups['no turn'])} cells that make no turn are not shown."
+)
 run.save_figure(figure, "fig_10", cm.stack("group", msds), caption, study.name)
 
 # %% [markdown]
@@ -254,7 +257,9 @@ findings = {
 for name in names:
     count = run.published(f"{name} cells")
     paper = f"{count:g} cells, with α = {run.published(f'alpha of {name} cells'):g}."
-    ours = f"{len(groups[name])} cells, with α = {fits[name].alpha:.2f}." if name in fits else "None."
+    ours = (
+        f"{len(groups[name])} cells, with α = {fits[name].alpha:.2f}." if name in fits else "None."
+    )
     findings[f"How do the {name} cells spread?"] = (paper, ours)
 run.findings(findings)
 
@@ -302,7 +307,7 @@ for name in names:
 
 # %% [markdown]
 # An error in one position lengthens one step and shortens the next, so successive steps tend to
-# point opposite ways. Single steps call these perfectly straight cells less persistent. Once R is
+# point opposite ways. Single steps call these perfectly straight cells less persistent. Once $R$ is
 # well above the error, the turns become small.
 
 # %%

@@ -55,27 +55,28 @@ rng = np.random.default_rng(seed)
 #
 # We coarse-grain as in notebook 3: keep a track's first point, then the next point further than a
 # radius $R$ from it, and so on. The line between two kept points is a run. It has a length $r$ and
-# takes a time $\Delta t$, and $\theta$ is the turn from the run before it (Eq. 10).
+# takes a time $\Delta t$, and $\theta$ is the turn from the run before it (Eq. 10). Following the
+# paper, this notebook uses $r$ for runs and $\mathbf x$ for positions.
 #
 # Move the slider to see what $R$ does to one cell. At $R = 0$ every step is a run, jitter included.
 # At a large $R$ the runs cut across the track's real bends.
 
 # %%
 cell = study.example
-radii = cm.step_table(cell).length.mean() * np.linspace(0, 10, 41)
+extent = np.ptp(cell.positions, axis=0).max()
+radii = np.linspace(0, extent / 3, 41)
 
 
 def draw_runs(ax, R):
     runs = cm.coarse_grain(cell, R)
-    ax.plot(*cell.positions[:, :2].T, ".-", linewidth=0.8, markersize=3, label="track")
-    ax.plot(*runs.corners.positions[:, :2].T, "o-", color="C3", markersize=4, label="runs")
+    ax.plot(*cell.positions[:, :2].T, ".-", linewidth=0.8, markersize=3)
+    ax.plot(*runs.corners.positions[:, :2].T, "o-", color="C3", markersize=4)
     ax.set(xlabel="x (µm)", ylabel="y (µm)", title=f"R = {R:.3g} µm: {len(runs.length)} runs")
     ax.set_aspect("equal", adjustable="datalim")
-    ax.legend(loc="upper right")
 
 
-caption = "One track seen from above, and its runs at the radius of the slider."
-run.slider(draw_runs, {"R (µm)": radii}, caption, study.name, start=[radii[12]])
+caption = "One track seen from above (blue), and its runs at the radius of the slider (red)."
+run.slider(draw_runs, {"R (µm)": radii}, caption, study.name, start=[extent / 12])
 
 # %% [markdown]
 # ## From runs to a model
@@ -178,10 +179,10 @@ for lag in 1, 5, 20:
 # ## Choosing R
 #
 # The radius is the model's only free parameter. The paper builds a model at each of several radii,
-# simulates it, and keeps the $R$ whose mean TAMSD is closest to the measured one. The error is the
-# root of the squared differences, summed over the lags. We show it as a share of the same sum for
-# the measured TAMSD itself. Every $R$ is simulated with the same random numbers, so that chance
-# plays little part in the choice.
+# simulates it, and keeps the $R$ whose mean TAMSD is closest to the measured one. To get the error,
+# we square the difference between the two at each lag, add up the squares, and take the root. We
+# show it as a share of the error that a prediction of zero would have. Every $R$ is simulated with
+# the same random numbers, so that chance plays little part in the choice.
 #
 # Look for a minimum that lies inside the range. If it lies at one end, the tracks do not determine
 # $R$.
@@ -211,8 +212,8 @@ figure, (a, b) = cm.plots.panels(1, 2, size=(3.8, 3.0))
 cm.plots.coarse_track(cell, cell_runs, a)
 cm.plots.over_time(steps, "length", b).set_ylabel("step length (µm)")
 caption = (
-    "(a) One track seen from above, and the runs into which coarse-graining cuts it. (b) The "
-    "length of each of its steps, from one frame to the next."
+    "(a) One track seen from above, and the runs into which coarse-graining cuts it. A run that "
+    "goes partly along z looks shorter than R. (b) The length of each of the track's steps."
 )
 run.save_figure(figure, "fig_04", steps, caption, study.name)
 
@@ -234,7 +235,8 @@ for quantity, ax in zip(["length", "turn", "time"], axes[1:], strict=True):
 caption = (
     f"(a) A run ends at the first point further than R = {radius:.3g} µm from its start. The "
     "picture lies in the plane of these two runs. (b–d) The pools of scaled run lengths, turns "
-    "and run times. Each inset shows the cells' own means."
+    "and run times. Each inset shows the cells' own means. Any in black were not measured: they "
+    "are the habits that we give to cells with fewer than two runs."
 )
 run.save_figure(figure, "fig_12", model.to_frame(), caption, study.name)
 model
@@ -304,7 +306,11 @@ levy
 # conclusions, and do not expect the numbers to agree.
 
 # %%
-low, high = np.quantile(model.means, [0.1, 0.9], axis=0)
+measured = model.runs.to_frame().set_index("track")
+measured_habits = measured.groupby("track").mean().dropna()  # of the cells that make a turn
+low = measured_habits.quantile(0.1)
+high = measured_habits.quantile(0.9)
+
 findings = {
     "Which radius fits the TAMSD best?": (
         f"{run.published('coarse-graining radius R (µm)'):g} µm, about the diameter of a cell.",
@@ -312,8 +318,8 @@ findings = {
     ),
     "Do the cells' habits differ?": (
         "Yes, markedly, in the mean run time and the mean turn.",
-        f"The middle 80% of the cells have mean run times of {low[1]:.3g} to {high[1]:.3g} min, "
-        f"and mean turns of {low[2]:.2f} to {high[2]:.2f} rad.",
+        f"Of the cells that make a turn, the middle 80% have mean run times of {low.time:.3g} to "
+        f"{high.time:.3g} min, and mean turns of {low.turn:.2f} to {high.turn:.2f} rad.",
     ),
     "Is the motion a Lévy walk?": ("No: the run lengths show no heavy tail.", answer(levy)),
 }
@@ -339,9 +345,10 @@ run.compare({"coarse-graining radius R (µm)": scan.radius})
 # #### Solution
 
 # %% [markdown]
-# The terms of Eq. 11 in φ average to zero, so each turn multiplies the mean heading by c. In the
-# square of a sum of runs, each run then adds r² for itself and 2 r² (c + c² + ...) for its products
-# with earlier runs. The total is r² (1 + c) / (1 − c).
+# The terms of Eq. 11 in $\phi$ average to zero, so each turn multiplies the mean heading by $c$. In
+# the square of a sum of runs, each run then adds $r^2$ for itself, and $2 r^2 (c + c^2 + \dots)$
+# for its products with earlier runs. The total is $r^2 (1 + c) / (1 - c)$. A finite track gives
+# slightly less, since its first runs have few before them.
 
 # %%
 turns = rng.choice([-1.0, 1.0], size=(4000, 200))  # one row per cell, with r = 1
@@ -366,7 +373,6 @@ print(f"Simulated: {squares.mean() / 200:.2f} per run. Predicted: {(1 + c) / (1 
 # it lost its direction during a rest. The model leaves out any such link.
 
 # %%
-measured = cm.coarse_grain(study.long, radius).to_frame().set_index("track")
 measured_scaled = measured / measured.groupby("track").transform("mean")
 correlation = measured_scaled.time.corr(measured_scaled.turn, method="spearman")
 print(f"The rank correlation is {correlation:.2f}, over {measured.turn.count():,} turns.")
@@ -376,18 +382,18 @@ print(f"The rank correlation is {correlation:.2f}, over {measured.turn.count():,
 #
 # Give each of 500 cells 40 flights with exponentially distributed lengths, so that no cell has a
 # heavy tail. Let the cells' mean lengths differ, by drawing their logarithms from a Gaussian with a
-# standard deviation of 1.2. Fit $\mu$ to the longest 5% of all the flights with `cm.compare_tails`.
+# standard deviation of 1.5. Fit $\mu$ to the longest 5% of all the flights with `cm.compare_tails`.
 # Then divide each flight by its cell's mean, and fit again.
 
 # %% [markdown] jp-MarkdownHeadingCollapsed=true
 # #### Solution
 
 # %% [markdown]
-# Pooled, the long flights of the few far-ranging cells imitate a power law with μ below 3. Once
+# Pooled, the long flights of the few far-ranging cells imitate a power law with $\mu$ below 3. Once
 # each cell is measured against itself, the tail is steep again.
 
 # %%
-cell_means = rng.lognormal(0, 1.2, size=(500, 1))
+cell_means = rng.lognormal(0, 1.5, size=(500, 1))
 flights = cell_means * rng.exponential(size=(500, 40))
 owners = np.repeat(np.arange(500), 40)
 

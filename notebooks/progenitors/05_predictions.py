@@ -86,7 +86,7 @@ library
 # ## The model against the cells
 #
 # As in the paper, we simulate one cell for each long track, and take the TAMSD up to 10 times the
-# longest measured lag. Each simulated track lasts up to 20 times as long again.
+# longest measured lag. Each simulated track lasts several times as long as that.
 #
 # Before we trust a model beyond the data, it must match the data. We ask for the measured TAMSD to
 # within 10% at every lag. If the model is shown to miss that, we make no prediction for the cells.
@@ -153,15 +153,21 @@ g = run.cached(cm.non_gaussianity, cm.about_common_motion(study.long), study.max
 gaussian = cm.gaussian_crossover(g)
 measured_crossover = cm.fickian_crossover(full.measured, threshold, **resampling)
 
-paper_gaussian = f"At about {run.published('crossover to Gaussian (min)'):g} min, or 10 frames."
-paper_fickian = f"At about {run.published('crossover to Fickian (min)'):g} min, or 50 frames."
+paper_gaussian = (
+    f"At about 10 frames, which is {run.published('crossover to Gaussian (min)'):g} min."
+)
+paper_fickian = f"At about 50 frames, which is {run.published('crossover to Fickian (min)'):g} min."
+model_fickian = when(own_crossover, study)
+if full.misfit:
+    model_fickian += " The model misses the measured TAMSD, so this is no prediction for the cells."
+
 side_by_side = {
-    "When do the cells' displacements become Gaussian?": (paper_gaussian, when(gaussian, study)),
+    "When does the per-track G become Gaussian?": (paper_gaussian, when(gaussian, study)),
     "When does the measured TAMSD become Fickian?": (
         "Not within the measured lags.",
         when(measured_crossover, study),
     ),
-    "When does the model's TAMSD become Fickian?": (paper_fickian, when(own_crossover, study)),
+    "When does the model's TAMSD become Fickian?": (paper_fickian, model_fickian),
 }
 run.findings(side_by_side)
 
@@ -199,9 +205,10 @@ pd.DataFrame(shapes).set_index("lag (min)")
 #   unscaled runs. To be fair to it, it gets its own best $R$.
 # - With *no coarse-graining*, $R = 0$ and every step is a run.
 #
-# In panel (a), see which models follow the measured TAMSD. In panel (b), see which keep $\gamma$
-# low at long lags. A mixture of slow and fast cells keeps its heavy tails, while identical cells
-# must approach a Gaussian.
+# In panel (a), see which models follow the measured TAMSD. Without coarse-graining, jitter counts
+# as sharp turns, so the simulated cells lose their direction too soon. In panel (b), see which keep
+# $\gamma$ low at long lags. A mixture of slow and fast cells keeps its heavy tails, while identical
+# cells must approach a Gaussian.
 
 # %%
 twin_scan = run.cached(cm.choose_radius, study.long, study.max_lag, heterogeneous=False, seed=seed)
@@ -277,8 +284,8 @@ findings = {
     ingredients.needs_heterogeneity.question: ("Yes.", answer(ingredients.needs_heterogeneity)),
     "Does the model need coarse-graining?": (
         "Yes: without it, the model misses the TAMSD.",
-        f"The error that chose R is {raw.error:.0%} without it, and {full.error:.0%} with it. "
-        f"Does the model miss the TAMSD without it? {raw.misfit.verdict.capitalize()}.",
+        f"The error in the TAMSD is {raw.error:.0%} without it, and {full.error:.0%} with it. "
+        f"Without it, the verdict on a misfit is {raw.misfit.verdict}.",
     ),
     ingredients.depends_on_radius.question: ("Hardly.", answer(ingredients.depends_on_radius)),
 }
@@ -305,8 +312,8 @@ run.compare(
 # #### Solution
 
 # %% [markdown]
-# Solving for Δ gives P s / (s − 1). Halving the margin above 1 nearly doubles the crossover, so a
-# crossover that is read by eye is uncertain by a factor of two or so.
+# Solving for $\Delta$ gives $P s / (s - 1)$. Halving the margin above 1 nearly doubles the
+# crossover, so a crossover that is read by eye is uncertain by a factor of two or so.
 
 # %%
 lags = np.arange(0.1, 50, 0.01)
@@ -349,7 +356,7 @@ print(f"With them: {plain_crossover(lags, 0.95 * common + 0.05 * rare):.0f} min.
 
 # %% [markdown]
 # If the shortfall were an error of location alone, every lag would now be near 100%. A gap that
-# remains at the next few lags is real motion on scales below R, which coarse-graining removed.
+# remains at the next few lags is real motion on scales below $R$, which coarse-graining removed.
 
 # %%
 measured = full.measured.mean

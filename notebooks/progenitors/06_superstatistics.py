@@ -126,8 +126,8 @@ study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 # the new parameters depend only on the previous ones. In Eq. 21 we recognise $\alpha_{t-1}$, and in
 # Eq. 22 the likelihood and $K$.
 #
-# **The backward pass** is the same argument, run from the end of the track. A change of the
-# parameters is as likely as its reverse, so it uses the same $K$:
+# **The backward pass** is the same argument, run from the end of the track. We assume that a change
+# of the parameters is as likely as its reverse, so it uses the same $K$:
 #
 # $$\beta_t = K[L_{t+1}\, \beta_{t+1}].$$
 #
@@ -139,7 +139,9 @@ study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 # $$\text{posterior}_t \propto F_t \, L_t \, B_t,
 # \qquad F_{t+1} = K[L_t F_t], \qquad B_{t-1} = K[L_t B_t].$$
 #
-# Nothing comes before the first step or after the last, so $F_1$ and $B_T$ are uniform.
+# Nothing comes before the first step or after the last, so $F_1$ and $B_T$ are uniform. A constant
+# factor in a prior cancels when the posterior is made to sum to 1, so we are free to scale every
+# prior to a sum of 1 as well.
 #
 # ## The method on a grid
 #
@@ -242,8 +244,9 @@ np.testing.assert_allclose(tiny.log_evidence, log_evidence, atol=1e-4)
 # ### A track whose truth we know
 #
 # This simulated cell rests, travels, and rests again. Look at how quickly the inferred values
-# follow each jump in the truth, and at how they wander in between. A 50% interval should miss the
-# truth about half of the time.
+# follow each jump in the truth. Between two jumps the method pools the steps, so they share much
+# the same error. The bands run between the quartiles of each posterior. They are 50% intervals, and
+# are as likely to miss the truth as to hold it.
 
 # %%
 truth = {"persistence": np.repeat([-0.3, 0.8, 0.0], 80), "activity": np.repeat([0.5, 1.5, 0.8], 80)}
@@ -287,7 +290,10 @@ losses.map("{:.1f}".format, na_action="ignore").fillna("not tried")
 # made from its three factors. Read down the first column to follow the forward pass, and up the
 # third to follow the backward pass.
 #
-# LIKELIHOOD_REMARK
+# A single likelihood is a fan that opens upwards. If a step happens to resemble the one before it,
+# the fan has a dark tip at a low activity, but it still allows a wide range of higher ones. The
+# priors are compact, because each sums up many steps. So it is mostly the priors that decide where
+# the posterior lies.
 
 # %%
 cell = study.example
@@ -299,7 +305,8 @@ grids = {t: cm.one_step(cell, step, **fit.settings) for step, t in near.t.items(
 axes = cm.plots.filter_steps(grids, fit.a_max, top=4 * near.activity_high.max())
 caption = (
     "The three factors of the posterior, at successive steps in the middle of one track. Each "
-    "forward prior comes from the step before it, and each backward prior from the step after."
+    "forward prior comes from the step before it, and each backward prior from the step after. "
+    "The panels show only the low activities, and say how much probability lies higher."
 )
 run.save_figure(axes[0, 0].figure, "fig_14", one.steps.iloc[[middle]], caption, study.name)
 
@@ -313,7 +320,7 @@ run.save_figure(axes[0, 0].figure, "fig_14", one.steps.iloc[[middle]], caption, 
 # %%
 figure, axes = cm.plots.panels(2, 2, size=(3.7, 2.8))
 cm.plots.colored_path(cell, one.steps.t, one.steps.persistence, axes[0])
-cm.plots.average_posterior(one, axes[1], top=1.2 * one.steps.activity_high.max())
+cm.plots.average_posterior(one, axes[1], top=1.5 * one.steps.activity_high.quantile(0.9))
 cm.plots.time_course(one, "activity", axes[2])
 cm.plots.time_course(one, "persistence", axes[3])
 caption = (
@@ -327,8 +334,9 @@ run.save_figure(figure, "fig_15", one.to_frame(), caption, study.name)
 #
 # If all cells moved in one fixed way, this histogram would be one small spot. Its spread mixes the
 # two kinds of heterogeneity of notebook 4: cells differ from each other, and each changes over
-# time. Look also for steps with a low activity and a negative persistence. Those need not be
-# behaviour, as Exercise 3 shows.
+# time. Two parts of it need not be behaviour. A thin plume of very high activities near $q = 0$
+# comes from isolated jumps, which may be errors of tracking. A negative persistence at a low
+# activity can come from errors in locating a resting cell, as Exercise 3 shows.
 
 # %%
 figure = fit.plot().figure
@@ -418,7 +426,7 @@ both.T.round(2)
 
 # %% [markdown]
 # The settings with a high evidence also have a small error. There are 40,000 grid cells, so a floor
-# of 10⁻³ holds 40 times as much probability as the table did. The filter then forgets almost
+# of $10^{-3}$ holds 40 times as much probability as the table did. The filter then forgets almost
 # everything at each step.
 
 # %%
@@ -438,8 +446,9 @@ for floor in 1e-10, 1e-7, 1e-5, 1e-3:
 # #### Solution
 
 # %% [markdown]
-# With errors e, successive steps are e₁ − e₀ and e₂ − e₁. Each has the variance 2σ², and their
-# covariance is −σ², so the correlation is −1/2 whatever σ is. A negative persistence at a low
+# If three successive errors along one axis are $e_0$, $e_1$ and $e_2$, the two steps are
+# $e_1 - e_0$ and $e_2 - e_1$. Each has the variance $2\sigma^2$, and their covariance is
+# $-\sigma^2$. So the correlation is $-1/2$, whatever $\sigma$ is. A negative persistence at a low
 # activity may therefore be the microscope's doing, and not the cell's.
 
 # %%

@@ -230,15 +230,34 @@ def test_runs_in_3d_keep_their_lengths_and_their_turn():
     np.testing.assert_allclose(corners, [(0, 0), (5, 0), (5, 12)], atol=1e-12)
 
 
-def test_cells_whose_turn_is_assumed_are_counted():
+@pytest.mark.parametrize(("quantity", "assumed"), [("turn", math.pi / 2), ("time", 60)])
+def test_cells_whose_means_are_assumed_are_counted(quantity, assumed):
     moving = walks(10, frames=60)
     still = replace(moving[:3], positions=moving[:3].positions / 100)
     model = cm.run_and_tumble(cm.Tracks.join([moving, still]), radius=2)
-    (inset,) = cm.plots.scaled_law(model, "turn").child_axes
-    bar = inset.patches[-1]
-    assert inset.get_legend().texts[0].get_text() == "3 set to π/2"
-    assert bar.get_x() <= math.pi / 2 <= bar.get_x() + bar.get_width() + 1e-9
+    (inset,) = cm.plots.scaled_law(model, quantity).child_axes
+    (bar,) = [bar for bar in inset.patches if abs(bar.get_height()) > 1e-9]
+    assert inset.get_legend().texts[0].get_text() == "3 assumed"
+    assert bar.get_x() <= assumed <= bar.get_x() + bar.get_width() + 1e-9
     assert bar.get_height() * bar.get_width() == pytest.approx(3 / 13)
+
+
+def test_a_collapse_at_another_exponent_is_the_histogram_of_that_rescaling():
+    tracks = walks(50)
+    eta, density = named_lines(cm.curve_collapse(tracks, [1, 4]).plot(beta=1))["4 min"].get_data()
+    width = eta[1] - eta[0]
+    rescaled = tracks.displacements(4)[0][:, 0] / 4
+    reach = (eta[0] - width / 2 - 1e-9, eta[-1] + width / 2 + 1e-9)
+    expected, _ = np.histogram(rescaled, len(eta), reach, density=True)
+    np.testing.assert_allclose(np.nan_to_num(density), expected, rtol=1e-6)
+
+
+def test_a_track_in_3d_has_ticks_on_every_axis_but_none_at_the_corners():
+    ax = cm.plots.path(walks(1, frames=40), in_3d=True)
+    for axis in ax.xaxis, ax.yaxis, ax.zaxis:
+        places = np.interp(axis.get_ticklocs(), axis.get_view_interval(), [0, 1])
+        assert len(places) >= 2
+        assert np.all((places > 0.05) & (places < 0.95))
 
 
 def test_the_joint_histogram_holds_every_step():

@@ -1,12 +1,16 @@
+import math
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
+import cellmotility as cm
 import progenitor_twins as twins
 from cellmotility.models.standins import stand_in
 from cellmotility.plots.tracks import from_origin
-from cellmotility.reproduce.progenitors import load_study
+from cellmotility.reproduce.progenitors import load_study, when
 from cellmotility.reproduce.run import Run
+from cellmotility.statistics.crossovers import Crossover
 
 
 @pytest.fixture
@@ -41,6 +45,22 @@ def test_settings_shrink_to_a_readers_short_tracks(run, tmp_path):
 def test_a_frame_interval_without_a_file_is_refused(run):
     with pytest.raises(ValueError, match="tracks_file"):
         load_study(run, None, "20 s", None)
+
+
+@pytest.mark.parametrize(
+    ("time", "text"),
+    [
+        ((30,), "At 10 frames, which is 30 min."),
+        ((30, 21, 45), "At 10 frames, which is 30 (95%: 21 to 45) min."),
+        ((30, 21, math.inf), "At 10 frames, which is 30 min (95%: 21 min or later)."),
+        ((math.inf,), "Not within the lags of up to 150 min."),
+        ((3,), "From the first lag on."),
+    ],
+)
+def test_a_crossover_is_told_in_frames_and_minutes(run, time, text):
+    lags = 3 * np.arange(1, 51)
+    crossover = Crossover("local slope", cm.Estimate(*time), 1.1, lags, np.ones(50))
+    assert when(crossover, load_study(run, None, None, None)) == text
 
 
 def test_tracks_are_drawn_from_a_common_origin():

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 NAMES = {"length": "run length", "time": "run time", "turn": "turn"}
 UNITS = {"length": "µm", "time": "min", "turn": "rad"}
+LEGEND_MARGIN = 0.25
+"""The room above a track for one row of legend, as a share of the track's height."""
 
 
 @theme()
@@ -65,7 +67,9 @@ def coarse_track(track: Tracks, runs: "Runs", ax: Axes | None = None) -> Axes:
     """
     ax = path(track, ax, DATA, "track")
     path(runs.corners, ax, RED, f"runs, R = {number(runs.radius)} µm")
-    marks.legend(ax)
+    ax.lines[-1].set(marker="o", markersize=4, linewidth=1.2)
+    ax.margins(y=LEGEND_MARGIN)
+    marks.legend(ax, "upper center", ncols=2, borderpad=0)
     return ax
 
 
@@ -111,7 +115,7 @@ def first_runs(track: Tracks, runs: "Runs", ax: Axes | None = None) -> Axes:
         ax.add_patch(Circle(corner, runs.radius, fill=False, color=GREY, ls="--", label=label))
     ax.set(xlabel="along the first run (µm)", ylabel="across it (µm)")
     marks.equal_scales(ax)
-    ax.margins(y=0.25)
+    ax.margins(y=LEGEND_MARGIN)
     marks.legend(ax, "upper center", ncols=3, columnspacing=0.8, handlelength=1.4, borderpad=0)
     return ax
 
@@ -130,7 +134,7 @@ def scaled_law(model: "RunAndTumble", quantity: str, ax: Axes | None = None) -> 
     """Draw the distribution of runs over their cell's mean, with those means in an inset.
 
     `cm.run_and_tumble(tracks, radius).plot()` draws this for all three quantities. A cell with
-    fewer than two runs is given a mean turn of π/2, and the inset marks such cells.
+    fewer than two runs is given assumed means, such as a turn of π/2. The inset marks those.
 
     Parameters
     ----------
@@ -162,8 +166,8 @@ def scaled_law(model: "RunAndTumble", quantity: str, ax: Axes | None = None) -> 
     inset = ax.inset_axes((0.55, 0.72, 0.43, 0.26))
     means = bins.get_group((quantity, "mean"))
     _binned(inset, means, GREY)
-    if quantity == "turn" and model.heterogeneous:
-        _mark_assumed_turns(inset, model, means)
+    if model.heterogeneous:
+        _mark_assumed_means(inset, model, quantity, means)
     inset.set(ylabel="", yticks=[])
     inset.set_xlabel(f"cell's mean ({UNITS[quantity]})", fontsize=7, labelpad=1)
     inset.tick_params(labelsize=7)
@@ -211,14 +215,19 @@ def _binned(ax: Axes, bins: pd.DataFrame, color: str) -> None:
     sns.histplot(x=centres, weights=bins.density, bins=edges, element="step", color=color, ax=ax)
 
 
-def _mark_assumed_turns(inset: Axes, model: "RunAndTumble", bins: pd.DataFrame) -> None:
-    """Colour the part of the bar at π/2 that belongs to cells with no measured turn."""
+def _mark_assumed_means(
+    inset: Axes, model: "RunAndTumble", quantity: str, bins: pd.DataFrame
+) -> None:
+    """Colour the part of each bar that belongs to cells with too few runs to measure."""
     cells = len(model.means)
-    assumed = cells - np.count_nonzero(model.runs.counts >= 2)
-    if assumed:
-        bar = bins[bins.left <= np.pi / 2].iloc[-1]
-        width = bar.right - bar.left
-        label = f"{assumed:,} set to π/2"
-        inset.bar(bar.left, assumed / cells / width, width, align="edge", color=INK, label=label)
-        inset.set_ylim(0, 1.4 * inset.dataLim.y1)
-        inset.legend(loc="upper right", fontsize=7, handlelength=0.7, borderpad=0, borderaxespad=0)
+    measured = model.runs.track_means(quantity)[model.runs.counts >= 2]
+    if len(measured) == cells:
+        return
+    edges = np.array([*bins.left, bins.right.iloc[-1]])
+    widths = np.diff(edges)
+    measured_counts, _ = np.histogram(measured, edges)
+    heights = bins.density - measured_counts / cells / widths
+    label = f"{cells - len(measured):,} assumed"
+    inset.bar(bins.left, heights, widths, align="edge", color=INK, linewidth=0, label=label)
+    inset.set_ylim(0, 1.4 * inset.dataLim.y1)
+    inset.legend(loc="upper right", fontsize=7, handlelength=0.7, borderpad=0, borderaxespad=0)

@@ -24,6 +24,8 @@ LEGEND_ROOM = 8
 """The TAMSD's axis reaches this many times higher than the data, so the legend hides no track."""
 HALO = [withStroke(linewidth=3.5, foreground="white")]
 """A white edge, which sets a mean apart from the thin lines behind it."""
+MEAN_LAYER = 3
+"""Means are drawn above the single tracks, and below the fitted lines."""
 
 
 @theme()
@@ -133,6 +135,8 @@ def tamsds(
         label = plain(name)
         color = key[name]
         style: dict[str, Any] = {}
+        if name == "measured":
+            style["zorder"] = MEAN_LAYER + 0.5  # so that a model that fits does not hide it
         if single_tracks:
             label += f": mean of {_track_count(msd)}"
             color = sns.set_hls_values(color, l=0.25)
@@ -257,7 +261,8 @@ def _single_tracks(ax: Axes, msd: "Tamsd", color: Any, most: int | None) -> int:
 def _mean(ax: Axes, msd: "Tamsd", color: Any, **style: Any) -> None:
     if len(msd.lags) == 1:
         style |= {"marker": "o", "markevery": None}
-    marks.curve(ax, msd.lags, msd.mean, color, zorder=3, **style)
+    style.setdefault("zorder", MEAN_LAYER)
+    marks.curve(ax, msd.lags, msd.mean, color, **style)
     table = msd.to_frame()
     # An interval that reaches zero would run off a log axis, and is left unshaded.
     marks.band(ax, table.lag, table.low.where(table.low > 0), table.high, color)

@@ -8,6 +8,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from cellmotility.plots import marks
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from cellmotility.models.electrotaxis.model import Trajectories
 
 SQUARE = (3.8, 3.6)
+TICK_REACH = 0.85
+"""A 3D axis has ticks only on this middle share of it. At its ends, two axes' labels collide."""
 
 
 @theme()
@@ -209,7 +212,9 @@ def colored_path(
     segments = list(np.stack([points[ends - 1], points[ends]], axis=1))
     shades = sns.color_palette("coolwarm", as_cmap=True)
     steps = LineCollection(segments, array=persistence, cmap=shades, clim=(-1, 1), linewidths=2)
-    ax.plot(*points.T, color=INK, linewidth=0.4, zorder=1)
+    steps.set_capstyle("round")
+    # A persistence near 0 is almost white, so the steps need a dark edge.
+    ax.plot(*points.T, color=INK, linewidth=3.2, zorder=1)
     ax.add_collection(steps)
     ax.figure.colorbar(steps, ax=ax, label=label_of("persistence"), ticks=[-1, -0.5, 0, 0.5, 1])
     return _spatial_axes(ax, "xy")
@@ -280,9 +285,11 @@ def _cube_axes(ax: Any, points: np.ndarray) -> Axes:
     """Make the box a cube. A box that fits a thin track leaves no room for its labels."""
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
     reach = np.ptp(points, axis=0).max() / 2 or 1
+    locator = MaxNLocator(nbins=5, steps=[1, 2, 2.5, 5])
     for axis, middle in zip("xyz", centre, strict=True):
+        ticks = locator.tick_values(middle - reach, middle + reach)
+        ax.set(**{f"{axis}ticks": ticks[np.abs(ticks - middle) < TICK_REACH * reach]})
         ax.set(**{f"{axis}lim": (middle - reach, middle + reach), f"{axis}label": f"{axis} (µm)"})
     ax.set_box_aspect((1, 1, 1), zoom=0.85)
-    ax.locator_params(nbins=3)
     ax.tick_params(pad=0)
     return ax

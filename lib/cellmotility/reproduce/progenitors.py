@@ -87,6 +87,7 @@ def when(crossover: Crossover, study: ProgenitorStudy) -> str:
         return f"Not within the lags of up to {crossover.lags[-1]:.3g} min."
     if not crossover.crossed:
         return "From the first lag on."
+    minutes = f"{time:.3g} min"
     if math.isinf(time.high):
-        return f"At {time.value:.3g} min (95%: {time.low:.3g} min or later), or {frames:.0f} frames."
-    return f"At {time:.3g} min, or {frames:.0f} frames."
+        minutes = f"{time.value:.3g} min (95%: {time.low:.3g} min or later)"
+    return f"At {frames:.0f} frames, which is {minutes}."
