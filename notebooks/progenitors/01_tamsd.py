@@ -10,7 +10,7 @@
 # the paper to measured 3D tracks of T cells (Galeano Niño et al. 2020), so the paper's own numbers
 # stay **not checked**. The remarks on what the figures show are about the T cells, and every
 # verdict is computed from the tracks in use. To run on the authors' tracks, or on yours, set
-# `tracks_file` and `frame_interval` below.
+# `tracks_file` and `frame_interval` below, and `pixel_size` unless the file states its unit.
 
 # %% [markdown]
 # Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get

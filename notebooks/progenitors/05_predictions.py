@@ -241,7 +241,11 @@ table.round(2)
 # necessary.
 
 # %%
-ingredients = run.cached(cm.check_ingredients, study.long, radius, study.max_lag, seed=seed)
+try:
+    ingredients = run.cached(cm.check_ingredients, study.long, radius, study.max_lag, seed=seed)
+except cm.InsufficientDataError as reason:  # A few short tracks may not allow the larger R.
+    ingredients = None
+    print("These tracks cannot test the two claims.", reason)
 ingredients
 
 # %% [markdown]
@@ -250,7 +254,12 @@ ingredients
 # our choice of $R$ as well as on the cells.
 
 # %%
-models = {factor: predict(radius * factor) for factor in (0.5, 0.8, 1.0, 1.25)}
+models = {}
+for factor in 0.5, 0.8, 1.0, 1.25:
+    try:
+        models[factor] = predict(radius * factor)
+    except cm.InsufficientDataError as reason:
+        print(reason)
 table = cm.stack("factor", models).drop(columns="crossover")
 crossovers = [cm.fickian_crossover(each.simulated, threshold) for each in models.values()]
 table["model_crossover"] = [each.time.value for each in crossovers]
@@ -270,7 +279,7 @@ if full.misfit:
     distance = fickian
 else:
     fickian = when(own_crossover, study)
-    distance = f"{length:.3g} µm." if own_crossover.crossed else "The model gives no crossover."
+    distance = f"{length:.4g} µm." if own_crossover.crossed else "The model gives no crossover."
 
 findings = {
     full.misfit.question: ("By eye, the model follows the TAMSD.", answer(full.misfit)),
@@ -281,14 +290,17 @@ findings = {
         f"γ is {full.laws.laws[-1].shape:.2f} in the model, {twin.laws.laws[-1].shape:.2f} in its "
         f"homogeneous twin, and {laws.laws[-1].shape:.2f} in the cells.",
     ),
-    ingredients.needs_heterogeneity.question: ("Yes.", answer(ingredients.needs_heterogeneity)),
     "Does the model need coarse-graining?": (
         "Yes: without it, the model misses the TAMSD.",
         f"The error in the TAMSD is {raw.error:.0%} without it, and {full.error:.0%} with it. "
         f"Without it, the verdict on a misfit is {raw.misfit.verdict}.",
     ),
-    ingredients.depends_on_radius.question: ("Hardly.", answer(ingredients.depends_on_radius)),
 }
+if ingredients is not None:
+    heterogeneity = ingredients.needs_heterogeneity
+    dependence = ingredients.depends_on_radius
+    findings[heterogeneity.question] = ("Yes.", answer(heterogeneity))
+    findings[dependence.question] = ("Hardly.", answer(dependence))
 run.findings(findings)
 
 # %% [markdown]

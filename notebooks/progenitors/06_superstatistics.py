@@ -151,8 +151,8 @@ study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 # leaves out the ends of both ranges, where $a = 0$ would divide by zero. A uniform prior has
 # $1/200^2$ in every grid cell.
 #
-# Metzner et al. do not write down $p(\theta_t \mid \theta_{t-1})$. They define $K$ by what it does
-# to the table, with two settings: a least probability $p_{\min}$ and a *box radius*.
+# The method never writes down $p(\theta_t \mid \theta_{t-1})$. It defines $K$ by what it does to
+# the table, with two settings: a least probability $p_{\min}$ and a *box radius*.
 #
 # 1. Divide the table by its sum.
 # 2. Raise every value that is below $p_{\min}$ to $p_{\min}$. Nothing is then ever ruled out, so
@@ -161,6 +161,10 @@ study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 #    drift. A radius of 2 makes a box of 5 × 5 grid cells. Beyond an edge the table is mirrored,
 #    starting with the edge's own value: the row 1, 2, 3 continues to the left as 2, 1 | 1, 2, 3.
 # 4. Divide by the sum again, because step 2 added probability.
+#
+# Run the two passes, multiply $F_t$, $L_t$ and $B_t$ in each grid cell, and divide the table by its
+# sum. That is the posterior of step $t$. We report its means: the persistence is the sum over the
+# grid of $q$ times the posterior, and the activity is the same for $a$.
 #
 # The forward pass also tells us how well the model fits. The sum of $L_t F_t$ over the grid is the
 # density of $\mathbf v_t$ given all the earlier steps. The product of those sums is the density of
@@ -175,24 +179,41 @@ study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 #
 # ### A tiny track
 #
-# This 2D cell jitters on the spot and then sets off to the east. We give its 11 velocities in
-# µm/min, so $T = 10$. We take $a_{\max} = 3$ µm/min, $p_{\min} = 10^{-7}$ and a box radius of 2.
-# You now have all that you need to write the method yourself, and to check it against the numbers
-# below.
+# This 2D cell jitters on the spot and then sets off to the east. The table gives its 11 velocities
+# in µm/min, so $T = 10$. We take $a_{\max} = 3$ µm/min, $p_{\min} = 10^{-7}$ and a box radius of 2.
 
 # %%
 vx = [0.2, -0.2, 0.1, -0.2, 0.1, 1.5, 2.2, 1.8, 2.6, 2.0, 2.4]
 vy = [0.1, -0.1, 0.2, 0.0, -0.1, 0.6, -0.2, 0.7, 0.3, -0.5, 0.2]
 velocities = np.column_stack([vx, vy])
 settings = {"a_max": 3, "p_min": 1e-7, "radius": 2}
+pd.DataFrame(velocities, columns=["along x", "along y"]).rename_axis("t").T
 
+# %% [markdown]
+# The library takes positions, so we add the velocities up. Here is its answer. It finds the change
+# at step 5, where the cell sets off: before that the persistence is negative and the activity is
+# low, and from then on both are high.
+
+# %%
+positions = np.vstack([(0, 0), velocities.cumsum(axis=0)])
+tiny = cm.superstatistics(cm.Tracks.from_array([positions], frame_interval=1), **settings)
+means = tiny.steps[["persistence", "activity"]].set_axis(pd.RangeIndex(1, 11, name="t"))
+print(f"The log evidence is {tiny.log_evidence:.3f}.")
+means.T.round(3)
+
+# %% [markdown]
+# You now have all that you need to get these numbers yourself, so you may like to try before you
+# read on. Our version starts with the grid, the likelihood and the transform $K$.
+
+# %%
 q = np.linspace(-1, 1, 202)[1:-1, None]  # down the rows of a table
 a = np.linspace(0, settings["a_max"], 202)[None, 1:-1]  # along its columns
 
 
 def likelihood(before, now):
-    squared_error = np.sum((now - q * before) ** 2, axis=1, keepdims=True)
-    return np.exp(-squared_error / (2 * a**2)) / (2 * np.pi * a**2) ** (len(now) / 2)
+    d = len(now)
+    squared_error = np.sum((now - q * before) ** 2, axis=1, keepdims=True)  # one for each q
+    return np.exp(-squared_error / (2 * a**2)) / (2 * np.pi * a**2) ** (d / 2)
 
 
 def K(table):
@@ -203,8 +224,7 @@ def K(table):
 
 # %% [markdown]
 # One function serves for both passes, since the backward pass is the forward pass over the
-# likelihoods in reverse order. We summarise each posterior by its means, such as the sum over the
-# grid of $q$ times the posterior.
+# likelihoods in reverse order. Each of `L`, `F` and `B` holds one table for each step.
 
 # %%
 L = np.array([likelihood(before, now) for before, now in pairwise(velocities)])
@@ -223,22 +243,10 @@ posteriors = F * L * B  # Eq. 16
 posteriors /= posteriors.sum(axis=(1, 2), keepdims=True)
 log_evidence = np.log(np.sum(L * F, axis=(1, 2))).sum()  # Eq. 23
 
-means = pd.DataFrame(index=pd.RangeIndex(1, len(L) + 1, name="step t"))
-means["persistence"] = np.sum(q * posteriors, axis=(1, 2))
-means["activity"] = np.sum(a * posteriors, axis=(1, 2))
-print(f"The log evidence is {log_evidence:.3f}.")
-means.T.round(3)
-
-# %% [markdown]
-# The method finds the change at step 5, where the cell sets off. Before it the persistence is
-# negative and the activity is low, and after it both are high. The library takes positions, and
-# gives the same numbers.
-
-# %%
-positions = np.vstack([(0, 0), velocities.cumsum(axis=0)])
-tiny = cm.superstatistics(cm.Tracks.from_array([positions], frame_interval=1), **settings)
-np.testing.assert_allclose(tiny.steps[["persistence", "activity"]], means, atol=1e-4)
-np.testing.assert_allclose(tiny.log_evidence, log_evidence, atol=1e-4)
+np.testing.assert_allclose(np.sum(q * posteriors, axis=(1, 2)), means.persistence, atol=1e-4)
+np.testing.assert_allclose(np.sum(a * posteriors, axis=(1, 2)), means.activity, atol=1e-4)
+np.testing.assert_allclose(log_evidence, tiny.log_evidence, atol=1e-4)
+print(f"Our means match the library's, and our log evidence is {log_evidence:.3f}.")
 
 # %% [markdown]
 # ### A track whose truth we know
@@ -267,8 +275,13 @@ run.save_figure(figure, "switching_walk", found.to_frame(), caption, "a simulate
 #
 # The paper chooses the $p_{\min}$ and the box radius that give the greatest evidence. The library
 # adds up the log evidence of all the tracks, and moves from one setting to a better neighbour until
-# none is better. It sets $a_{\max}$ a little above what the fastest step needs. Where a track has a
-# gap, it applies $K$ once for each step that is missing.
+# none is better. Each track starts afresh from a uniform prior.
+#
+# Real tracks need two more rules. Unless you give it, $a_{\max}$ is 1.25 times the greatest speed
+# divided by $\sqrt d$, where a few wild steps may be set aside as errors of tracking. And a gap in
+# a track leaves some steps without one of their two velocities. Such a step says nothing, so its
+# likelihood is 1 everywhere, but $K$ still acts on it. Each pass starts at the first complete step
+# that it meets.
 
 # %%
 fit = run.cached(cm.superstatistics, study.long, p_min, box_radius)
@@ -276,11 +289,12 @@ fit
 
 # %% [markdown]
 # This table gives the log evidence of each setting that was tried, relative to the best one. A
-# difference of a few units is already strong evidence.
+# difference of a few units is already strong evidence. The table is empty if you gave both settings
+# yourself.
 
 # %%
 tried = fit.search.pivot(index="p_min", columns="radius", values="log_evidence")
-losses = (tried - tried.max(axis=None)).rename(index="{:g}".format)
+losses = (tried - fit.search.log_evidence.max()).rename(index="{:g}".format)
 losses.map("{:.1f}".format, na_action="ignore").fillna("not tried")
 
 # %% [markdown]

@@ -84,10 +84,10 @@ def when(crossover: Crossover, study: ProgenitorStudy) -> str:
     time = crossover.time
     frames = time.value / study.tracks.frame_interval
     if math.isinf(time.value):
-        return f"Not within the lags of up to {crossover.lags[-1]:.3g} min."
+        return f"Not within the lags of up to {crossover.lags[-1]:.4g} min."
     if not crossover.crossed:
         return "From the first lag on."
-    minutes = f"{time:.3g} min"
+    minutes = f"{time:.4g} min"
     if math.isinf(time.high):
-        minutes = f"{time.value:.3g} min (95%: {time.low:.3g} min or later)"
+        minutes = f"{time.value:.4g} min (95%: {time.low:.4g} min or later)"
     return f"At {frames:.0f} frames, which is {minutes}."
