@@ -89,7 +89,8 @@ library
 # longest measured lag. Each simulated track lasts several times as long as that.
 #
 # Before we trust a model beyond the data, it must match the data. We ask for the measured TAMSD to
-# within 10% at every lag. If the model is shown to miss that, we make no prediction for the cells.
+# within 10% at every lag. If the model is further off than that, we make no prediction for the
+# cells.
 #
 # ### Figure 3: the TAMSD beyond the measured lags
 #
@@ -118,7 +119,7 @@ caption = (
     f"(a) The measured mean TAMSD, and the model's at R = {radius:.3g} µm. (b) The model's local "
     f"slope, and the lag from which it stays below {threshold:g}."
 )
-if full.misfit:
+if full.crossover is None:
     caption += " This model misses the measured TAMSD, so that lag is no prediction for the cells."
 run.save_figure(figure, "fig_03", cm.stack("curve", curves), caption, study.name)
 full
@@ -158,7 +159,7 @@ paper_gaussian = (
 )
 paper_fickian = f"At about 50 frames, which is {run.published('crossover to Fickian (min)'):g} min."
 model_fickian = when(own_crossover, study)
-if full.misfit:
+if full.crossover is None:
     model_fickian += " The model misses the measured TAMSD, so this is no prediction for the cells."
 
 side_by_side = {
@@ -231,8 +232,8 @@ table.round(2)
 # %% [markdown]
 # In this table, `error` is the one that chose $R$, which the longest lags dominate. `largest_error`
 # is the worst relative error at any lag, and `misfit` is the verdict on whether that exceeds 10%.
-# `shape` is $\gamma$ at the longest lag. `crossover` is NaN for a model that misfits, since it
-# predicts none.
+# `shape` is $\gamma$ at the longest lag. `crossover` is NaN for a model that is that far off, since
+# it predicts none.
 #
 # The paper claims that heterogeneity is necessary for super-diffusion, and that small changes in
 # $R$ hardly matter. To give each claim a verdict, we resample the cells. From each resample we
@@ -272,9 +273,9 @@ run.save_table(table, "radius_sensitivity", "The model's results against R.", st
 # conclusions, and do not expect the numbers to agree.
 
 # %%
-time = np.nan if full.misfit else own_crossover.time.value
-length = np.nan if full.misfit else own_crossover.longest_length
-if full.misfit:
+time = np.nan if full.crossover is None else own_crossover.time.value
+length = np.nan if full.crossover is None else own_crossover.longest_length
+if full.crossover is None:
     fickian = "We make no prediction, since the model misses the measured TAMSD."
     distance = fickian
 else:
