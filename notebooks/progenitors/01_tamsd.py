@@ -245,9 +245,9 @@ msd.plot(a, fit=fit)
 collapse.plot(b)
 numbers = pd.concat([msd.to_frame().assign(panel="a"), collapse.histograms().assign(panel="b")])
 caption = (
-    "(a) Each long track's TAMSD, their mean with its 95% band, and the fitted power law. The "
-    "dotted line has the slope of diffusion. (b) The distribution of the rescaled x displacements "
-    f"at each lag, for the best exponent, β = {collapse.beta:.2f}."
+    "(a) Each long track's TAMSD, their mean, and the fitted power law. The dotted line has the "
+    "slope of diffusion. (b) The distribution of the rescaled x displacements at each lag, for "
+    f"the best exponent, β = {collapse.beta:.2f}."
 )
 run.save_figure(figure, "fig_02", numbers, caption, study.name)
 
@@ -274,8 +274,8 @@ print(f"Second half of the lags: α = {late:.3f}")
 # %% [markdown]
 # ## What the paper found, and what we found
 #
-# The paper's column is about its progenitor cells, and ours is about other tracks. So compare the
-# conclusions, and do not expect the numbers to agree.
+# The paper's column is about its progenitor cells, and ours is about the tracks of this run. With
+# other cells, compare the conclusions, and do not expect the numbers to agree.
 
 # %%
 findings = {

@@ -80,13 +80,14 @@ print(f"l = {wasserstein(sample, sample + 3):g}")
 # %%
 ends = [study.lags[0], study.lags[-1]]
 lasting = study.tracks.select(min_duration=ends[1])
-first_dx, last_dx = (lasting.displacements(lasting.in_frames(lag))[0][:, 0] for lag in ends)
+first_moves, _ = lasting.displacements(lasting.in_frames(ends[0]))
+last_moves, _ = lasting.displacements(lasting.in_frames(ends[1]))
 shares = np.linspace(0.005, 0.995, 199)
 
 
 def draw_gap(ax, beta):
-    first = first_dx / ends[0] ** beta
-    last = last_dx / ends[1] ** beta
+    first = first_moves[:, 0] / ends[0] ** beta
+    last = last_moves[:, 0] / ends[1] ** beta
     first_curve = np.quantile(first, shares)
     last_curve = np.quantile(last, shares)
     ax.plot(first_curve, shares, label=f"U, at Δ = {ends[0]:.3g} min")
@@ -173,7 +174,8 @@ if tracks_file is None:
     other = cm.curve_collapse(attracted.select(60 * attracted.frame_interval), study.lags)
     print(f"{attracted.name}\nUnit-free: β = {other.beta:.3f}")
     for name, unit in units.items():
-        print(f"The paper's form, in {name}: β = {other.paper_beta(unit):.3f}")
+        beta = other.paper_beta(unit)
+        print(f"The paper's form, in {name}:", "no dip" if np.isnan(beta) else f"β = {beta:.3f}")
 
 # %% [markdown]
 # ## What shape does the distribution have?
@@ -316,8 +318,8 @@ crossover
 # %% [markdown]
 # ## What the paper found, and what we found
 #
-# The paper's column is about its progenitor cells, and ours is about other tracks. So compare the
-# conclusions, and do not expect the numbers to agree.
+# The paper's column is about its progenitor cells, and ours is about the tracks of this run. With
+# other cells, compare the conclusions, and do not expect the numbers to agree.
 
 # %%
 verdicts = [law.non_gaussian.verdict for law in laws.laws]

@@ -240,8 +240,8 @@ run.save_figure(figure, "fig_11", pd.concat(numbers), caption, study.name)
 # %% [markdown]
 # ## What the paper found, and what we found
 #
-# The paper's column is about its progenitor cells, and ours is about other tracks. So compare the
-# conclusions, and do not expect the numbers to agree.
+# The paper's column is about its progenitor cells, and ours is about the tracks of this run. With
+# other cells, compare the conclusions, and do not expect the numbers to agree.
 
 # %%
 findings = {

@@ -302,8 +302,8 @@ levy
 # %% [markdown]
 # ## What the paper found, and what we found
 #
-# The paper's column is about its progenitor cells, and ours is about other tracks. So compare the
-# conclusions, and do not expect the numbers to agree.
+# The paper's column is about its progenitor cells, and ours is about the tracks of this run. With
+# other cells, compare the conclusions, and do not expect the numbers to agree.
 
 # %%
 measured = model.runs.to_frame().set_index("track")

@@ -269,8 +269,8 @@ run.save_table(table, "radius_sensitivity", "The model's results against R.", st
 # %% [markdown]
 # ## What the paper found, and what we found
 #
-# The paper's column is about its progenitor cells, and ours is about other tracks. So compare the
-# conclusions, and do not expect the numbers to agree.
+# The paper's column is about its progenitor cells, and ours is about the tracks of this run. With
+# other cells, compare the conclusions, and do not expect the numbers to agree.
 
 # %%
 time = np.nan if full.crossover is None else own_crossover.time.value

@@ -80,10 +80,10 @@ study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 #
 # ### How the parameters change
 #
-# One step cannot fix two parameters, so we must assume that they usually change little from one
-# step to the next. The density $p(\theta_t \mid \theta_{t-1})$ says how they change. It turns any
-# distribution $f$ of the parameters at one step into their distribution at the next, and we call
-# that transform $K$:
+# One step says too little about two parameters, so we must assume that they usually change little
+# from one step to the next. The density $p(\theta_t \mid \theta_{t-1})$ says how they change. It
+# turns any distribution $f$ of the parameters at one step into their distribution at the next, and
+# we call that transform $K$:
 #
 # $$K[f](\theta_t) = \int p(\theta_t \mid \theta_{t-1})\, f(\theta_{t-1})\, d\theta_{t-1}.$$
 #
@@ -161,6 +161,9 @@ study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 #    drift. A radius of 2 makes a box of 5 × 5 grid cells. Beyond an edge the table is mirrored,
 #    starting with the edge's own value: the row 1, 2, 3 continues to the left as 2, 1 | 1, 2, 3.
 # 4. Divide by the sum again, because step 2 added probability.
+#
+# Because of step 2, this $K$ is not exactly an integral of the kind above. It is a simple recipe
+# that allows the same two things, rare jumps and slow drift, and we use it in the same recursions.
 #
 # Run the two passes, multiply $F_t$, $L_t$ and $B_t$ in each grid cell, and divide the table by its
 # sum. That is the posterior of step $t$. We report its means: the persistence is the sum over the
@@ -380,8 +383,8 @@ check
 # %% [markdown]
 # ## What the paper found, and what we found
 #
-# The paper's column is about its progenitor cells, and ours is about other tracks. So compare the
-# conclusions, and do not expect the numbers to agree.
+# The paper's column is about its progenitor cells, and ours is about the tracks of this run. With
+# other cells, compare the conclusions, and do not expect the numbers to agree.
 
 # %%
 parameters = ["persistence", "activity"]
@@ -418,8 +421,9 @@ run.findings(findings)
 # #### Solution
 
 # %% [markdown]
-# At the last step the backward prior is uniform, so the two agree. They differ most at the start
-# and just after the change, where the forward pass has seen few steps of the current kind.
+# At the last step the backward prior is uniform, so the two agree. They differ most just after the
+# change. The forward pass has then seen only a step or two of the new kind, while the backward pass
+# has seen all the rest.
 
 # %%
 forward = F * L / np.sum(F * L, axis=(1, 2), keepdims=True)
