@@ -11,6 +11,7 @@ from cellmotility.reports.comparison import ComparisonReport
 from cellmotility.reports.electrotaxis import ElectrotaxisReport
 from cellmotility.reports.motility import MotilityReport
 from cellmotility.reproduce.notebooks import parameters_of
+from cellmotility.reproduce.pairs import CELL_METADATA
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
 SCRIPTS = sorted(path for path in FOLDER.rglob("*.py") if ".ipynb_checkpoints" not in path.parts)
@@ -29,7 +30,7 @@ def test_a_script_survives_the_round_trip(script):
     # jupytext and ruff disagree about the blank lines before it.
     notebook = jupytext.read(script)
     for cell in notebook.cells:
-        cell.metadata = {key: cell.metadata[key] for key in cell.metadata.keys() & {"tags"}}
+        cell.metadata = {key: cell.metadata[key] for key in CELL_METADATA if key in cell.metadata}
     assert jupytext.writes(notebook, "py:percent") == script.read_text(encoding="utf-8")
 
 

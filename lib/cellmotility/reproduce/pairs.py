@@ -13,6 +13,9 @@ NOTEBOOK_METADATA = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
     "language_info": {"name": "python"},
 }
+FOLDED = "jp-MarkdownHeadingCollapsed"
+"""JupyterLab hides the cells under a heading with this mark, until the reader unfolds it."""
+CELL_METADATA = (FOLDED, "tags")
 SAVING_SECONDS = 1
 """Files that were written this close together count as saved at once, as they do for jupytext."""
 
@@ -40,8 +43,7 @@ def write_notebook(notebook: nbformat.NotebookNode, file: Path) -> None:
     notebook.metadata = nbformat.from_dict(NOTEBOOK_METADATA)
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
-        tags = cell.metadata.get("tags")
-        cell.metadata = {"tags": tags} if tags else {}
+        cell.metadata = {key: cell.metadata[key] for key in CELL_METADATA if cell.metadata.get(key)}
     with atomic(file) as scratch:
         nbformat.write(notebook, scratch)
 

@@ -31,8 +31,8 @@ class Recorder:
         self.simulated = self.simulated or tracks.simulated
         return tracks
 
-    def _render(self, figure: Figure, data: str) -> dict[str, bytes]:
-        """Name the data at the figure's foot, close it, and return it as a PNG and a PDF."""
+    def _name_data(self, figure: Figure, data: str) -> None:
+        """Name the data at the figure's foot."""
         # Matplotlib's own wrapping would parse a pair of $ in a file's name as mathematics.
         width = int(FOOTER_LETTERS_PER_INCH * figure.get_figwidth())
         figure.supxlabel(
@@ -43,6 +43,10 @@ class Recorder:
             color=RED if self.simulated else GREY,
             parse_math=False,
         )
+
+    def _render(self, figure: Figure, data: str) -> dict[str, bytes]:
+        """Name the data at the figure's foot, close it, and return it as a PNG and a PDF."""
+        self._name_data(figure, data)
         png = BytesIO()
         pdf = BytesIO()
         with theme():

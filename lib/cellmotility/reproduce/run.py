@@ -3,9 +3,11 @@
 import json
 import math
 import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import Image, display
 from matplotlib.figure import Figure
@@ -13,8 +15,8 @@ from matplotlib.figure import Figure
 from cellmotility import paths
 from cellmotility.files import write_bytes, write_text
 from cellmotility.models.standins import stand_in
-from cellmotility.plots.style import use_style
-from cellmotility.reproduce import outputs
+from cellmotility.plots.style import PANEL_SIZE, SINGLE_SIZE, panels, use_style
+from cellmotility.reproduce import captions, moving_figures, outputs
 from cellmotility.reproduce.cache import Cache, versions
 from cellmotility.reproduce.data import choose_data
 from cellmotility.reproduce.profiles import PROFILES
@@ -94,7 +96,7 @@ class Run(Recorder, Result):
     def save_figure(
         self, figure: Figure, name: str, numbers: pd.DataFrame, caption: str, data: str
     ) -> None:
-        """Show a figure, and save it as a PNG, a PDF and a CSV.
+        """Show a figure above its caption, and save it as a PNG, a PDF and a CSV.
 
         Parameters
         ----------
@@ -105,7 +107,7 @@ class Run(Recorder, Result):
         numbers : pandas.DataFrame
             The statistics that it shows, and never measured coordinates.
         caption : str
-            Its text in the gallery.
+            Its plain text, in the notebook and the gallery. The figure's number is put before it.
         data : str
             The name of the data, which is written at its foot.
         """
@@ -115,11 +117,79 @@ class Run(Recorder, Result):
             files.append(self._file(name, suffix))
             write_bytes(files[-1], content)
         display(Image(data=pictures["png"], alt=caption))
+        captions.show_caption(caption, captions.title_of(name))
         self._save(name, numbers, caption, data, files)
 
     def save_table(self, table: pd.DataFrame, name: str, caption: str, data: str) -> pd.DataFrame:
         """Save a table as a CSV, as `save_figure` does its numbers, and return it for display."""
+        captions.show_caption(caption, captions.title_of(name))
         return self._save(name, table, caption, data, [])
+
+    def show_figure(self, figure: Figure, caption: str, data: str) -> None:
+        """Show a figure above its caption, and save nothing. It suits a tiny case or a solution."""
+        self._name_data(figure, self._label(data))
+        plt.close(figure)
+        display(moving_figures.still(figure, caption))
+        captions.show_caption(caption)
+
+    def slider(
+        self,
+        draw: Callable[..., object],
+        choices: Mapping[str, Sequence[float]],
+        caption: str,
+        data: str,
+        start: Sequence[float] | None = None,
+        columns: int = 1,
+    ) -> None:
+        """Show a figure that follows sliders. Where no reader runs it, show a still picture.
+
+        Parameters
+        ----------
+        draw : function
+            It takes each panel's `Axes` and then each slider's value, and draws. What it drew
+            before is removed for it. For an answer within 0.2 s, it should compute for less than
+            0.05 s, use plain Matplotlib, and fix the limits of its axes.
+        choices : dict
+            The values that each slider can take, by its label.
+        caption, data : str
+            As for `save_figure`.
+        start : sequence of float, optional
+            Each slider starts at its value nearest to this. The default is its middle.
+        columns : int
+            The number of panels.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as out:
+        ...     run = Run("electrotaxis/02_model", "quick", 0, "auto", out)
+        >>> def line(ax, slope):
+        ...     ax.plot([0, 1], [0, slope])
+        >>> run.slider(line, {"slope": [1, 2, 3]}, "A line.", "made up")
+        Run this cell in JupyterLab for sliders. Here slope = 2.
+        <IPython.core.display.Image object>
+        """
+        figure = self._moving_figure(columns, data)
+        moving_figures.follow_sliders(figure, draw, choices, start, caption)
+        captions.show_caption(caption)
+
+    def animate(
+        self,
+        draw: Callable[..., object],
+        frames: Iterable[Any],
+        caption: str,
+        data: str,
+        columns: int = 1,
+    ) -> None:
+        """Show an animation. As for `slider`, `draw` takes each panel and then one of `frames`."""
+        png = moving_figures.animated_png(self._moving_figure(columns, data), draw, frames)
+        display(Image(data=png, alt=caption))
+        captions.show_caption(caption)
+
+    def findings(self, findings: Mapping[str, tuple[str, str]]) -> None:
+        """Show the closing table: for each question, the paper's answer and ours, as plain text."""
+        ours = f"This run, on {STAND_IN} data" if self.simulated else "This run"
+        captions.show_findings(findings, f"{ours} ({self.profile} profile)")
 
     def add_rows(self, table: pd.DataFrame, name: str) -> pd.DataFrame:
         """Set this notebook's rows of `figures/NAME.csv`, a table that notebooks share."""
@@ -150,6 +220,12 @@ class Run(Recorder, Result):
     def describe(self) -> dict[str, str]:
         chosen = {name: str(value) for name, value in self.settings.items() if value is not None}
         return {"profile": self.profile, "seed": str(self.seed)} | chosen
+
+    def _moving_figure(self, columns: int, data: str) -> Figure:
+        figure, _ = panels(1, columns, SINGLE_SIZE if columns == 1 else PANEL_SIZE)
+        self._name_data(figure, self._label(data))
+        plt.close(figure)  # or Jupyter would show it once more, at the end of the cell
+        return figure
 
     def _file(self, name: str, suffix: str) -> Path:
         return self.out / "figures" / self.paper / f"{name}.{suffix}"
