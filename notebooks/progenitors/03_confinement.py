@@ -221,7 +221,7 @@ run.save_figure(figure, "fig_10", cm.stack("group", msds), caption, study.name)
 # lag. The less persistent cells go nowhere far, so the slab should hardly affect them.
 
 # %%
-figure, pair = cm.plots.panels(1, 2, size=(3.7, 2.9), sharey=True)
+figure, pair = cm.plots.panels(1, 2, size=(3.7, 2.9), sharex=True, sharey=True)
 numbers = []
 for name, ax in zip(names, pair, strict=True):
     ax.set_title(f"{len(groups[name])} {name} cells")

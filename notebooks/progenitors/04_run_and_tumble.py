@@ -212,8 +212,8 @@ figure, (a, b) = cm.plots.panels(1, 2, size=(3.8, 3.0))
 cm.plots.coarse_track(cell, cell_runs, a)
 cm.plots.over_time(steps, "length", b).set_ylabel("step length (µm)")
 caption = (
-    "(a) One track seen from above, and the runs into which coarse-graining cuts it. A run that "
-    "goes partly along z looks shorter than R. (b) The length of each of the track's steps."
+    "(a) One track seen from above, and the runs into which coarse-graining cuts it. In 3D, a run "
+    "that goes partly along z can look shorter than R. (b) The length of each of its steps."
 )
 run.save_figure(figure, "fig_04", steps, caption, study.name)
 

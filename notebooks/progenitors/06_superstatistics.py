@@ -341,8 +341,9 @@ cm.plots.average_posterior(one, axes[1], top=1.5 * one.steps.activity_high.quant
 cm.plots.time_course(one, "activity", axes[2])
 cm.plots.time_course(one, "persistence", axes[3])
 caption = (
-    "(a) One track seen from above, coloured by its persistence. (b) Its posterior, averaged over "
-    "time. (c, d) The posterior means of its activity and persistence, with their 50% intervals."
+    "(a) One track seen from above, coloured by its persistence. A step with no estimate, such as "
+    "the first, is black. (b) The track's posterior, averaged over time. (c, d) The posterior "
+    "means of its activity and persistence, with their 50% intervals."
 )
 run.save_figure(figure, "fig_15", one.to_frame(), caption, study.name)
 
