@@ -7,8 +7,8 @@
 # another. This notebook derives the method, builds it for a track of a few steps, and draws
 # Figs. 14 to 16.
 #
-# We keep the paper's letters, and some have a new meaning here: $\theta$ is not a turn, and
-# $\alpha$ and $\beta$ are not exponents.
+# We keep the paper's letters. So $\theta$, $\alpha$ and $\beta$, which were a turn and two
+# exponents in the earlier notebooks, get new meanings below.
 
 # %% [markdown]
 # Run All replaces any stored outputs, which come from the `paper` profile, with quick ones. To get
@@ -75,8 +75,8 @@ study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 # \exp\left(-\frac{|\mathbf v_t - q\,\mathbf v_{t-1}|^2}{2a^2}\right).$$
 #
 # The first velocity $\mathbf v_0$ has none before it, so it gets no likelihood. A track of $T + 2$
-# points therefore has $T$ steps to infer. Like the paper, we leave the previous velocity out of the
-# notation from here on, since it is always known.
+# points therefore gives $T$ likelihoods, and "step $t$" means the one that has $\mathbf v_t$. Like
+# the paper, we leave the previous velocity out of the notation from here on, since it is known.
 #
 # ### How the parameters change
 #
@@ -92,7 +92,7 @@ study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 # We want the *posterior* of $\theta_t$, which is its distribution given the whole track. Bayes'
 # theorem gives it (Eq. 14). We then split the velocities into those up to $t$ and those after it
 # (Eq. 15). Once $\theta_t$ is known, the earlier steps say nothing more about the later ones, so
-# the two parts separate (Eq. 16):
+# the two parts separate, and $p(\theta_t)$ joins the first of them (Eq. 16):
 #
 # $$\begin{align}
 # p(\theta_t \mid \mathbf v_{1:T})
@@ -122,12 +122,12 @@ study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 # \end{align}$$
 #
 # Eq. 17 brings in the previous parameters and sums over them, and Eq. 18 sets the newest velocity
-# apart. Eq. 19 holds because that velocity depends on no earlier parameters. Eq. 20 holds because
-# the new parameters depend only on the previous ones. In Eq. 21 we recognise $\alpha_{t-1}$, and in
-# Eq. 22 the likelihood and $K$.
+# apart. Eq. 19 holds because that velocity depends only on $\theta_t$ and on the previous velocity,
+# which our notation leaves out. Eq. 20 holds because the new parameters depend only on the previous
+# ones. In Eq. 21 we recognise $\alpha_{t-1}$, and in Eq. 22 the likelihood and $K$.
 #
 # **The backward pass** is the same argument, run from the end of the track. We assume that a change
-# of the parameters is as likely as its reverse, so it uses the same $K$:
+# of the parameters is as likely as its reverse, so this pass uses the same $K$:
 #
 # $$\beta_t = K[L_{t+1}\, \beta_{t+1}].$$
 #
@@ -159,7 +159,7 @@ study = load_study(run, tracks_file, frame_interval, pixel_size, **reading)
 #    the parameters can jump.
 # 3. Replace every value by the mean of the square box round it, so that the parameters can also
 #    drift. A radius of 2 makes a box of 5 × 5 grid cells. Beyond an edge the table is mirrored,
-#    starting with the edge's own value: the row 1, 2, 3 continues to the left as 2, 1 | 1, 2, 3.
+#    starting with the edge's own value: a row of values 7, 8, 9 is extended to 8, 7 | 7, 8, 9.
 # 4. Divide by the sum again, because step 2 added probability.
 #
 # Because of step 2, this $K$ is not exactly an integral of the kind above. It is a simple recipe
