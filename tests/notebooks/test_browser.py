@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from cellmotility.reproduce.pairs import write_notebook
+from cellmotility.reproduce.pairs import FOLDED, write_notebook
 
 BROWSERS = ["chromium", "google-chrome", "chromium-browser"]
 OFFLINE = [
@@ -93,4 +93,36 @@ def test_what_only_a_live_notebook_does(browser, server):
     alarm = page.locator(".jp-OutputArea .mathjax_ignore")
     expect(alarm).to_have_css("border-left-color", "rgb(213, 94, 0)")
     assert saved.cells[2].outputs[-1].text == f"cell {saved.cells[2].id}\n"
+    page.close()
+
+
+def test_a_slider_redraws_its_picture_and_a_solution_unfolds(browser, server):
+    slider = (
+        "from cellmotility.reproduce.run import Run\n"
+        "run = Run('electrotaxis/test', 'quick', 0, 'auto', 'out')\n"
+        "draw = lambda ax, slope: ax.plot([0, 1], [0, slope])\n"
+        "run.slider(draw, {'slope': [1, 2, 3]}, 'A <line> for $1 or $2.', 'made up')"
+    )
+    cells = [
+        nbformat.v4.new_code_cell(slider),
+        nbformat.v4.new_markdown_cell("#### Solution", metadata={FOLDED: True}),
+        nbformat.v4.new_code_cell("print(6 * 7)"),
+        nbformat.v4.new_markdown_cell("## Read on"),
+        nbformat.v4.new_code_cell("pass"),
+    ]
+    file = server.root / "lecture.ipynb"
+    write_notebook(nbformat.v4.new_notebook(cells=cells), file)
+    page, saved = run_all_and_save(browser, server, file)
+    assert any("image/png" in output.get("data", {}) for output in saved.cells[0].outputs)
+    expect(page.get_by_text("A <line> for $1 or $2.", exact=True)).to_be_visible()
+
+    picture = page.locator(".jp-OutputArea img")
+    before = picture.get_attribute("src")
+    page.locator(".noUi-handle").press("ArrowRight")
+    expect(picture).not_to_have_attribute("src", before, timeout=PATIENCE)
+
+    answer = page.locator(".jp-OutputArea").get_by_text("42", exact=True)
+    expect(answer).to_be_hidden()
+    page.get_by_text("1 cell hidden").click()
+    expect(answer).to_be_visible()
     page.close()

@@ -13,6 +13,7 @@ from .electrotaxis import mean_paths as mean_paths
 from .electrotaxis import polarity_lengths as polarity_lengths
 from .electrotaxis import steps_by_replicate as steps_by_replicate
 from .electrotaxis import velocities as velocities
+from .electrotaxis import well as well
 from .labels import plain as plain
 from .marks import same_limits as same_limits
 from .posteriors import marginals as marginals

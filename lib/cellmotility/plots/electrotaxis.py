@@ -11,7 +11,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from cellmotility.plots import marks
-from cellmotility.plots.colors import DATA, GREY, INK, RED, SHADES, colors_for
+from cellmotility.plots.colors import DATA, GREY, INK, RED, SHADES, SIMULATED, colors_for
 from cellmotility.plots.labels import LAG, TIME, label_of, plain
 from cellmotility.plots.style import Panels, one_axes, several_axes, theme
 from cellmotility.plots.tables import repeatable_jitter
@@ -249,6 +249,59 @@ def polarity_lengths(
     ax.set(xlabel="length of the polarity, r", ylabel="probability density")
     marks.legend(ax, "upper right")
     return ax
+
+
+@theme()
+def well(heights: pd.DataFrame, shown: Any, polarity: np.ndarray, ax: Panels = None) -> np.ndarray:
+    """Draw the potential in which the polarity moves: cut through its centre, and from above.
+
+    Parameters
+    ----------
+    heights : pandas.DataFrame
+        The potential W for each ΔW in a column of that name. The index is the polarity along x,
+        which rises through zero.
+    shown : float
+        The ΔW of the well that is drawn from above.
+    polarity : numpy.ndarray
+        A path to draw in that well, with one row (x, y) for each time.
+    ax : Axes or sequence of Axes, optional
+        Two panels, or one panel to divide. The default is a new figure.
+
+    Returns
+    -------
+    numpy.ndarray of Axes
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> import cellmotility as cm
+    >>> made_up = pd.DataFrame({2: [16, -2, 0, -2, 16]}, index=[-2, -1, 0, 1, 2])
+    >>> cm.plots.well(made_up, 2, np.array([(0, 0), (1, 0)]))[0].get_ylabel()
+    'potential W'
+    """
+    cut, above = axes = several_axes(ax, 2, columns=2, size=(4.0, 3.1))
+    for depth, color in colors_for(heights.columns).items():
+        marks.curve(cut, heights.index, heights[depth], color, label=f"ΔW = {depth:g}")
+    marks.zero_line(cut)
+    floor = heights[shown].min()
+    cut.annotate("", (0, 0), (0, floor), arrowprops={"arrowstyle": "<->", "color": INK})
+    cut.annotate(" ΔW", (0, 0.6 * floor))
+    cut.hlines(floor, -1, 1, color=GREY, linestyle=":")
+    lowest = heights.to_numpy().min()
+    cut.set(xlabel="polarity along x", ylabel="potential W", ylim=(1.15 * lowest, -lowest))
+    marks.legend(cut, "upper center")
+
+    across = heights.index.to_numpy()
+    surface = np.interp(np.hypot(*np.meshgrid(across, across)), across, heights[shown])
+    levels = np.linspace(floor, -floor, 11)
+    filled = above.contourf(across, across, surface, levels, cmap="mako", extend="max")
+    above.plot(*polarity.T, color=SIMULATED, linewidth=0.8)
+    above.plot(*polarity[0], "o", color=SIMULATED, markeredgecolor=INK, label="start")
+    above.set(xlabel="polarity along x", ylabel="polarity along y", aspect=1)
+    above.figure.colorbar(filled, ax=above, label="potential W")
+    marks.legend(above, "upper right")
+    return axes
 
 
 def _each_track(ax: Axes, table: pd.DataFrame, x: str, y: str) -> None:

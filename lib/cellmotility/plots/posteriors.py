@@ -1,6 +1,6 @@
 """Posteriors, what they predict, and the ranking of models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from cellmotility.plots import marks
 from cellmotility.plots.colors import DATA, GREY, INK, RED, colors_for
 from cellmotility.plots.labels import label_of, plain
 from cellmotility.plots.style import Panels, add_letters, one_axes, several_axes, theme
+from cellmotility.results import stack
 from cellmotility.statistics.density import densities
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ def marginals(
     ax: Panels = None,
     bounds: Mapping[str, float] | None = None,
     colors: Mapping[Any, Any] | None = None,
+    dashed: Mapping[Any, Any] | None = None,
 ) -> np.ndarray:
     """Draw a panel for each quantity, with a density for each group.
 
@@ -84,6 +86,8 @@ def marginals(
         The prior's upper bounds. A bound is marked if a density reaches it.
     colors : dict, optional
         A colour for each group.
+    dashed : dict, optional
+        Groups to draw as dashed lines for comparison, each with the group whose colour it takes.
 
     Returns
     -------
@@ -98,8 +102,10 @@ def marginals(
     >>> ax.get_legend_handles_labels()[1]
     ['slow', 'fast']
     """
-    key = colors_for(table.group.unique(), colors)
-    axes = _density_panels(table, ax, key, bounds or {})
+    dashed = dashed or {}
+    key = colors_for([group for group in table.group.unique() if group not in dashed], colors)
+    key |= {group: key[partner] for group, partner in dashed.items()}
+    axes = _density_panels(table, ax, key, bounds or {}, dashed)
     if any(len(panel.lines) > 1 for panel in axes):
         marks.shared_legend(axes)
     return axes
@@ -148,13 +154,15 @@ def predictive(
 
 
 @theme()
-def pairs(samples: pd.DataFrame) -> np.ndarray:
+def pairs(samples: pd.DataFrame, behind: pd.DataFrame | None = None) -> np.ndarray:
     """Draw a pair plot: each quantity's histogram, and every pair of quantities below those.
 
     Parameters
     ----------
     samples : pandas.DataFrame
         One column per quantity, such as a posterior's `samples`.
+    behind : pandas.DataFrame, optional
+        Another sample with the same columns, which is drawn in grey for comparison.
 
     Returns
     -------
@@ -168,9 +176,14 @@ def pairs(samples: pd.DataFrame) -> np.ndarray:
     >>> len(cm.plots.pairs(pd.DataFrame({"v": [0.9, 1.0, 1.2], "D": [0.07, 0.05, 0.04]})))
     3
     """
-    grid = sns.PairGrid(samples.rename(columns=label_of), corner=True, diag_sharey=False, height=2)
-    grid.map_diag(sns.histplot, bins=30, element="step", color=DATA)
-    grid.map_lower(sns.scatterplot, s=6, alpha=0.4, linewidth=0, color=DATA)
+    layers = {DATA: samples} if behind is None else {GREY: behind, DATA: samples}
+    table = stack("color", layers).rename(columns=label_of)
+    palette = {color: color for color in layers}
+    grid = sns.PairGrid(
+        table, hue="color", palette=palette, corner=True, diag_sharey=False, height=2
+    )
+    grid.map_diag(sns.histplot, bins=30, element="step", stat="density", common_norm=False)
+    grid.map_lower(sns.scatterplot, s=6, alpha=0.5, linewidth=0)
     grid.figure.set_layout_engine("constrained")
     axes = np.array([ax for ax in grid.axes.flat if ax is not None], dtype=object)
     for ax in axes:
@@ -275,15 +288,22 @@ def sensitivity(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 def _density_panels(
-    table: pd.DataFrame, ax: Panels, key: Mapping[Any, Any], bounds: Mapping[str, float]
+    table: pd.DataFrame,
+    ax: Panels,
+    key: Mapping[Any, Any],
+    bounds: Mapping[str, float],
+    dashed: Collection[Any] = (),
 ) -> np.ndarray:
     quantities = table.groupby("quantity", sort=False)
     axes = several_axes(ax, quantities.ngroups, columns=4, size=DENSITY_SIZE)
     last_window = ""
     for panel, (quantity, curves) in zip(axes, quantities, strict=True):
         for group, curve in curves.groupby("group", sort=False):
-            marks.curve(panel, curve.value, curve.density, key[group], label=_group_name(group))
-            panel.fill_between(curve.value, curve.density, color=key[group], alpha=0.12, lw=0)
+            style = {"linestyle": "--", "linewidth": 1.0} if group in dashed else {}
+            label = _group_name(group)
+            marks.curve(panel, curve.value, curve.density, key[group], label=label, **style)
+            if group not in dashed:
+                panel.fill_between(curve.value, curve.density, color=key[group], alpha=0.12, lw=0)
         if quantity in bounds and np.isclose(curves.value.max(), bounds[quantity]):
             panel.axvline(bounds[quantity], color=INK, linestyle=":", label="the prior's bound")
         if "log_scale" in curves and curves.log_scale.all():

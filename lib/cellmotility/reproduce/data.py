@@ -11,6 +11,8 @@ MEASURED = {
         "corneal/200mV-1",
         "corneal/200mV-2",
         "corneal_posteriors/replicate_1_post",
+        "corneal_posteriors/replicate_2_post",
+        "corneal_posteriors/merged_data_post",
     ],
     "progenitors": ["t_cells/no_attraction", "t_cells/positive_attraction"],
 }
