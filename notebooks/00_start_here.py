@@ -2,8 +2,16 @@
 # # Start here
 #
 # These notebooks work through two papers on how cells move, and then turn their methods on your own
-# tracks. Each one asks a question, gives the equation, tries it on a tiny case, draws the paper's
-# figure, and sets our number beside the paper's. Each runs on its own.
+# tracks. You need to know some Python and NumPy, and what a mean, a variance and a Gaussian
+# distribution are. You need not have read the papers.
+#
+# Each notebook runs on its own, and builds only on those before it. It asks a question, and gives
+# the equations with the paper's numbers. It builds the method in a few lines of NumPy, and checks
+# that the library agrees. Then it draws the paper's figures, and sets what we found beside what the
+# paper found.
+#
+# Each ends with exercises. In JupyterLab their solutions are folded away: click the line under the
+# heading *Solution* to open one. Some figures have sliders, which appear when you run their cell.
 #
 # Lengths are in µm and times in minutes everywhere.
 
@@ -14,6 +22,9 @@ seed = 0
 # ## The library in a minute
 #
 # We simulate cells from the model of the first paper, and measure them as the second paper would.
+# In that model, `v` sets a cell's speed, `delta_w` how steady the speed is, and `D` how fast the
+# cell turns.
+#
 # To run a cell of this notebook, click on it and press Shift+Enter. To run them all, choose *Run
 # All Cells* in the *Run* menu.
 
@@ -27,8 +38,10 @@ tracks = cm.electrotaxis.simulate(parameters, cells=200, seed=seed).tracks
 tracks
 
 # %% [markdown]
-# The mean square displacement grows as $\text{lag}^\alpha$. A random walk has $\alpha = 1$, and a
-# straight line has $\alpha = 2$. These cells keep their direction for a while, so they lie between.
+# How far does a cell get in a given time, which is called the *lag*? Square that distance, and
+# average it along the track. This *time-averaged mean square displacement* (TAMSD) grows as
+# $\text{lag}^\alpha$. A random walk has the exponent $\alpha = 1$, and a straight line has
+# $\alpha = 2$. These cells keep their direction for a while, so they lie between.
 
 # %%
 msd = cm.tamsd(tracks, max_lag=60)
@@ -36,8 +49,9 @@ fit = msd.fit(seed=seed)
 print("α =", fit.alpha)
 
 # %% [markdown]
-# Every result can draw itself. Here are the simulated tracks from a common origin, and their mean
-# square displacements. Try a larger noise `D` above: the cells turn sooner, and $\alpha$ falls.
+# Every result can draw itself. Here are the simulated tracks from a common origin, and their
+# TAMSDs on log axes, where $\alpha$ is the slope. Try a larger `D` above. The cells then turn
+# sooner, and $\alpha$ falls.
 
 # %%
 figure, (left, right) = cm.plots.panels(1, 2)

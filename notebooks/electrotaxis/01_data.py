@@ -45,8 +45,8 @@ control["replicate 1"]
 #
 # A *track* is the list of one cell's positions $\mathbf x_0, \mathbf x_1, \dots, \mathbf x_m$, with
 # one position for each frame. The figure shows every track, moved so that it starts at the origin.
-# The control cells go in all directions. The cells in the field first go to the right and then turn
-# back, so their tracks are stretched along $x$.
+# The control cells go in all directions. The cells in the field go to the right, and most of them
+# turn back when the field reverses.
 
 # %%
 sets = {f"control, {name}": tracks for name, tracks in control.items()}
@@ -98,7 +98,7 @@ assert np.allclose(by_hand, by_library)
 by_hand.round(2)
 
 # %% [markdown]
-# Three made-up cells show how to read $C$. Each takes 60 steps of length 1.
+# Three made-up cells show how to read $C$. Each takes 600 steps of length 1.
 #
 # - The first turns slowly and steadily. Nearby steps point the same way, so $C$ starts near 1 and
 #   falls slowly.
@@ -110,7 +110,7 @@ by_hand.round(2)
 # the whole track.
 
 # %%
-j = np.arange(60)
+j = np.arange(600)
 angles = {
     "turns slowly": 0.1 * j,
     "zigzags": 0.5 * (-1) ** j,
@@ -231,23 +231,22 @@ pd.DataFrame(cosines, mean_memory.index).T.round(2)
 # ### Exercise 3
 #
 # No position is measured exactly. Add independent Gaussian errors, with a standard deviation of 0.4
-# steps, to the positions of the cell that turns slowly. What happens to $C$? Average over 200
-# tries.
+# steps, to the positions of the cell that turns slowly. What happens to $C$? Average over 20 tries.
 
 # %% [markdown] jp-MarkdownHeadingCollapsed=true
 # #### Solution
 
 # %%
 smooth = walk(angles["turns slowly"])
-tries = [autocorrelation(smooth + 0.4 * rng.standard_normal(smooth.shape)) for _ in range(200)]
+tries = [autocorrelation(smooth + 0.4 * rng.standard_normal(smooth.shape)) for _ in range(20)]
 means = {"exact": autocorrelation(smooth), "with errors": np.mean(tries, axis=0)}
 pd.DataFrame(means).rename_axis("lag (frames)").head(7).T.round(2)
 
 # %% [markdown]
 # $C$ now drops sharply in the first frame and slowly after that, as it does for the real cells. But
-# errors of measurement also make $C(1)$ dip below $C(2)$, since one error lengthens a step upwards
-# and the next step downwards. The real cells show no such dip. So at least part of their first drop
-# is real, quick motion of the cell's centre, which we call *jitter*.
+# errors of measurement also make $C(1)$ dip below $C(2)$, since an error that tilts one step
+# upwards tilts the next one downwards. The real cells show no such dip. So at least part of their
+# first drop is real, quick motion of the cell's centre, which we call *jitter*.
 
 # %% [markdown]
 # ## Read on

@@ -175,7 +175,7 @@ def draw_cells(left, right, delta_w, D):
     cells = simulate(Parameters(1, delta_w, D), Protocol(frames=60), 15, seed=seed)
     x, y = cells.tracks.positions.reshape(15, -1, 2).T
     left.plot(x, y, color="C1", linewidth=0.8)
-    left.set(xlim=(-400, 400), ylim=(-400, 400), xlabel="x (µm)", ylabel="y (µm)", aspect=1)
+    left.set(xlim=(-350, 350), ylim=(-350, 350), xlabel="x (µm)", ylabel="y (µm)", aspect=1)
     right.plot(*cells.polarity.reshape(-1, 2).T, ".", color="C1", markersize=2)
     right.plot(np.cos(angle), np.sin(angle), color="black", linewidth=0.8)
     right.set(xlim=(-4, 4), ylim=(-4, 4), xlabel="polarity along x", aspect=1)
@@ -208,7 +208,7 @@ run.slider(draw_cells, choices, caption, SIMULATED, start=[1, 0.02], columns=2)
 # threshold, even for the lowest barrier.
 
 # %%
-r = np.linspace(0, 2.6, 131)
+r = np.linspace(0, 3, 151)
 densities = {depth: stationary_density(r, depth) for depth in depths}
 settling = Protocol(frames=4, frame_interval=2.5 / cell.D)  # ten times the time scale 1/D
 
@@ -232,10 +232,10 @@ wells = pd.DataFrame({"v": cell.v, "delta_w": [0.02, 0.1, 0.5, 2, 5, 10, 20], "D
 wells.join(polarisation(wells)).drop(columns=["v", "D"]).round(3)
 
 # %% [markdown]
-# You might expect a higher barrier to keep a cell polarised for longer. In the upper rows it does
-# the opposite. The reason is that $\Delta W$ scales the outer wall as well as the hump. In a
-# shallow well the polarity often wanders far outside the ring, and is slow to come back. A deeper
-# well keeps it near the ring, and so near the threshold. The threshold lies only
+# You might expect a higher barrier to keep a cell polarised for longer. In the upper rows, it makes
+# the time to depolarise *shorter*. The reason is that $\Delta W$ scales the outer wall as well as
+# the hump. In a shallow well the polarity often wanders far outside the ring, and is slow to come
+# back. A deeper well keeps it near the ring, and so near the threshold. The threshold lies only
 # $\tfrac49 \Delta W$ above the floor, and the noise climbs a height of about 1 with ease. So the
 # barrier starts to hold the cell only in the last rows, where $\tfrac49 \Delta W$ is well above 1.
 #
@@ -296,7 +296,7 @@ def draw_in_field(ax, *gammas):
     x, y = tracks.positions.reshape(400, -1, 2).T
     ax.plot(x[:, :25], y[:, :25], color="C1", linewidth=0.8)
     ax.plot(x[-1].mean(), y[-1].mean(), "o", color="black")
-    ax.set(xlim=(-200, 400), ylim=(-200, 200), xlabel="x (µm)", ylabel="y (µm)", aspect=1)
+    ax.set(xlim=(-150, 300), ylim=(-150, 150), xlabel="x (µm)", ylabel="y (µm)", aspect=1)
 
 
 sizes = np.linspace(0, 1, 11)
@@ -311,8 +311,9 @@ run.slider(draw_in_field, choices, caption, SIMULATED, start=[0, 0, 0, 1])
 # ## Figure 1: the distribution of the velocity
 #
 # Without a field, the velocities form a ring of radius $v$. Each effect leaves its own mark on that
-# ring: $\gamma_1$ shifts it, $\gamma_2$ enlarges it, $\gamma_3$ stretches it along the field and
-# squeezes it on the other side, and $\gamma_4$ leaves it in place but makes one side more likely.
+# ring: $\gamma_1$ shifts it, $\gamma_2$ enlarges it, $\gamma_3$ spreads it out along the field and
+# crowds it together on the other side, and $\gamma_4$ leaves it in place but makes one side more
+# likely.
 
 # %%
 gamma = 0.4  # the size of each effect
@@ -412,14 +413,14 @@ for dt in (0.2, 0.1, 0.05, 0.02):
     with np.errstate(over="ignore", invalid="ignore"):  # a step that is too long overflows
         distance = np.hypot(*euler(cell, minutes=5, dt=dt).T)
     stable = distance < 100
-    print(
-        f"dt = {dt}: {np.sum(~stable)} cells exploded; the rest went {distance[stable].mean():.2f} µm."
-    )
+    mean = distance[stable].mean()
+    print(f"At dt = {dt}, {np.sum(~stable)} cells explode, and the others go {mean:.2f} µm.")
 
 # %% [markdown]
 # A long step overshoots the floor of the well and lands higher on the other wall. The next step
-# overshoots further, and the polarity explodes. The library avoids this by solving the downhill
-# part of each step exactly.
+# overshoots further, and the polarity explodes. Well before that, the noise is exaggerated and the
+# cells go too short a way. The library avoids both faults by solving the downhill part of each step
+# exactly.
 
 # %% [markdown]
 # ### Exercise 2
@@ -464,8 +465,8 @@ velocity = pd.Series(tracks.net_displacements[:, 0] / 120)
 print(f"simulated: {velocity.mean():.3f} ± {velocity.sem():.3f} µm/min")
 
 # %% [markdown]
-# The two agree closely. The simulated mean is expected to be a little lower, because the cells take
-# a few minutes to polarise and turn.
+# The two agree. Notice that $D$ does not enter the prediction. It sets how soon the cells line up
+# with the field, and not how well.
 
 # %% [markdown]
 # ## Read on

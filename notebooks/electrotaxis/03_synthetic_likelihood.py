@@ -28,7 +28,15 @@ import pandas as pd
 from scipy import stats
 
 import cellmotility as cm
-from cellmotility.models.electrotaxis import Likelihood, Parameters, Window, simulate, summarise
+from cellmotility.models.electrotaxis import (
+    PAPER_FIELD,
+    Likelihood,
+    Parameters,
+    Protocol,
+    Window,
+    simulate,
+    summarise,
+)
 from cellmotility.models.electrotaxis.prediction import predict, predictive_log_likelihood
 from cellmotility.reproduce import electrotaxis as paper
 from cellmotility.reproduce.run import Run
@@ -209,8 +217,8 @@ scores
 
 # %% [markdown]
 # The figure shows why the deep well loses. Its curves should cover the ticks, which are the
-# measured cells. They do so for $Y_1$, but its path lengths $Y_3$ vary far too little from cell to
-# cell, because a deep well holds the speed steady.
+# measured cells. But a deep well holds the speed steady. So its path lengths $Y_3$ vary far too
+# little from cell to cell, and its $Y_4$ is far too small.
 
 # %%
 predicted = {name: predict(each, control, seed, 5000)["control"] for name, each in guesses.items()}
@@ -287,7 +295,7 @@ run.findings(
         ),
         "How many simulated cells are enough?": (
             "It chooses n = 500.",
-            f"At n = {n}, the log likelihood has a standard deviation of {repeats.std(ddof=1):.0f}.",
+            f"At n = {n}, log L has a standard deviation of {repeats.std(ddof=1):.0f}.",
         ),
         "What is the first entry of Table S1?": (
             f"{run.published('Table S1, replicate_1 posterior on replicate_1')}",
@@ -341,15 +349,16 @@ print(f"A standard deviation of 1 needs an n of about {round(4000 * noise[4000] 
 # ### Exercise 3
 #
 # Find the parameters with which the printed Eq. 3d is the same equation as the computed one. Then
-# check your answer by simulating `guess` both ways. Use `Protocol(settled=True)`, which starts the
-# polarity in its stationary distribution, so that the first polarity makes no difference.
+# check your answer by simulating `guess` both ways. Give the `Protocol` the argument
+# `settled=True`, which starts the polarity in its stationary distribution, so that the first
+# polarity makes no difference.
 
 # %% [markdown] jp-MarkdownHeadingCollapsed=true
 # #### Solution
 
 # %%
 printed = replace(guess, D=guess.D / 2, delta_w=2 * guess.delta_w, gamma4=2 * guess.gamma4)
-protocol = cm.electrotaxis.Protocol(cm.electrotaxis.PAPER_FIELD, frames=36, settled=True)
+protocol = Protocol(PAPER_FIELD, frames=36, settled=True)
 means = {}
 for convention, parameters in {"computed": guess, "printed": printed}.items():
     tracks = simulate(parameters, protocol, 2000, seed=seed, convention=convention).tracks
@@ -359,6 +368,7 @@ pd.DataFrame(means).T.round(1)
 # %% [markdown]
 # Halving $D$ turns the printed noise $\sqrt{2D}$ into the computed one. The other terms hold the
 # products $D\,\Delta W$ and $D\,\gamma_4$, so doubling $\Delta W$ and $\gamma_4$ restores them.
+# With the same seed, the two simulations then give the same tracks.
 
 # %% [markdown]
 # ## Read on

@@ -280,9 +280,10 @@ pd.DataFrame(answers, index=["mean of v", "mean of r", "sd of v", "sd of r"]).T.
 #
 # - The parameters are $\theta = (v, \Delta W, D)$. Their priors are uniform from 0 up to 5 µm/min,
 #   5, and 0.5 per minute.
-# - The first $\Sigma_K$ has the variances 0.01, 0.0025 and 0.0001.
+# - The first $\Sigma_K$ has the variances 0.01 for $v$, 0.0025 for $\Delta W$ and 0.0001 for $D$.
 # - $L$ is the synthetic likelihood $L_n$ of the control cells of both replicates, with $n = 500$
-#   simulated cells, in the computed conventions.
+#   simulated cells, in the computed conventions. The library's `Likelihood` computes its logarithm,
+#   for a table with one particle in each row.
 # - That likelihood is random. In every Metropolis step, Algorithm 1 simulates afresh for the
 #   particle as well as for its proposal, as our `move` would. For reweighting, the library reuses
 #   the value from the particle's last step.
@@ -290,7 +291,8 @@ pd.DataFrame(answers, index=["mean of v", "mean of r", "sd of v", "sd of r"]).T.
 # The function below is that likelihood, in the form that `algorithm_1` takes. You can run your own
 # sampler on it, with
 # `algorithm_1(log_likelihood_of_cells, np.array([5, 5, 0.5]), [0.01, 0.0025, 0.0001])`. That takes
-# a minute or two.
+# a minute or two. Your means will vary from run to run, but they should lie within about one
+# posterior standard deviation of the paper's, which stand at the end of this notebook.
 
 # %%
 study = paper.study(run, "combined", assays=("control",))
@@ -316,8 +318,9 @@ posterior
 
 # %% [markdown]
 # In the record of the rounds, the temperature starts very low, because most of the prior fits very
-# badly. It then grows by a roughly constant factor in each round. The ESS falls by a fifth in each
-# round until a resampling restores it. Fewer proposals are accepted as the target narrows.
+# badly. It takes dozens of rounds to reach 1. The ESS falls by a fifth in each round until a
+# resampling restores it. The first, tiny steps are nearly all accepted. Once the steps are as large
+# as the cloud of particles, most are rejected.
 
 # %%
 figure, axes = cm.plots.panels(1, 3)
@@ -374,10 +377,10 @@ run.compare(
 # %% [markdown]
 # ## Figure S2: the parameters in pairs
 #
-# Each dot is one particle. The dots lie along a thin, curved *ridge*, as they did in the tiny
-# problem, and for the same reason. Tracks show only the product of $v$ and the polarity. A deeper
-# well keeps the polarity shorter, and a larger $v$ makes up for it. So the data fix combinations of
-# the parameters much better than they fix any one.
+# Each dot is one particle. Ours and the authors' lie along the same thin, curved *ridge*, as they
+# did in the tiny problem, and for the same reason. Tracks show only the product of $v$ and the
+# polarity. A deeper well keeps the polarity shorter, and a larger $v$ makes up for it. So the data
+# fix combinations of the parameters much better than they fix any one.
 
 # %%
 paper.save_corner(run, fitted, ("combined", "control"), "fig_s2", "The control posterior")
@@ -459,9 +462,7 @@ for step in range(FINAL_STEPS + 1):
 wider, _ = algorithm_1(log_likelihood, np.array([10.0, 2.0]), first_variances=[0.01, 0.01])
 for bound, sample in {5: by_hand, 10: wider}.items():
     v, r = sample.T
-    print(
-        f"With v < {bound}, the mean of v is {v.mean():.2f}, and that of v r is {np.mean(v * r):.2f}."
-    )
+    print(f"With v < {bound}, the means are {v.mean():.2f} for v and {np.mean(v * r):.2f} for v r.")
 
 # %% [markdown]
 # The product stays where the measurement put it. The mean of $v$ follows the prior, because the

@@ -47,10 +47,10 @@ run
 # %% [markdown]
 # ## Figure S3: three posteriors
 #
-# If the two replicates disagreed, their posteriors would lie apart. Look at how widely the solid
-# curves overlap. Then compare each with the dashed curve of its colour, which is the authors'
-# sample for the same data. They differ a little, because where a run of Algorithm 1 ends along the
-# ridge is partly chance.
+# If the two replicates disagreed, their posteriors would lie apart. The dashed curves, which are
+# the authors' samples, overlap closely. At the paper's settings, so do our solid ones. They differ
+# a little from the authors', because where a run of Algorithm 1 ends along the ridge is partly
+# chance. With the quick profile's few particles, that chance is large enough to pull them apart.
 
 # %%
 figure, axes = cm.plots.panels(1, 3)
@@ -65,8 +65,7 @@ run.save_figure(figure, "fig_s3", numbers, caption, paper.DATA_NAME)
 
 # %%
 run.add_rows(paper.posterior_rows(fitted), "electrotaxis/posteriors")
-agreement = run.compare(paper.posterior_quantities(fitted))
-agreement
+run.compare(paper.posterior_quantities(fitted))
 
 # %% [markdown]
 # ## Predicting a new cell
@@ -119,7 +118,8 @@ assert np.isclose(by_hand, scores.loc["replicate_1", "replicate_2"])
 #
 # The three posteriors predict almost the same curves. They differ mostly along the ridge, and
 # moving along the ridge hardly changes the tracks. Check that the ticks of both replicates lie
-# under the curves, and look for ticks in the far tails, which the model finds surprising.
+# under the curves, and look for ticks in the far tails. In $Y_3$, a few real cells are slower than
+# almost any simulated one.
 
 # %%
 numbers = cm.densities({name: prediction["control"] for name, prediction in predicted.items()})
@@ -183,8 +183,8 @@ memory = paper.save_steps(run, simulated, "fig_s5", "each simulated cell", sourc
 
 # %% [markdown]
 # The paper compares the two figures by eye. The mean of $C$ over the cells is a stricter test, and
-# it shows a difference at the first lag. Simulated cells keep their direction from one frame to the
-# next better than real cells do. Real tracks have a quick jitter, which the model lacks.
+# it shows a clear difference. The simulated $C$ falls smoothly, and lacks the real cells' sharp
+# drop in the first frame. Real tracks have a quick jitter, which the model lacks.
 
 # %%
 measured = [run.dataset(f"corneal/Ctrl-{k}") for k in (1, 2)]

@@ -196,8 +196,8 @@ run.compare(ours)
 #
 # The upper row is the posterior of model {4}, with the authors' samples dashed. The posterior of
 # $\gamma_4$ lies well clear of zero. In the lower row, compare each set of observed tracks with its
-# simulated partner. Without a field, both spread evenly. With it, both fan out to the right, though
-# more of the simulated cells stray the other way.
+# simulated partner. Without a field, both spread evenly. With it, both go to the right, but the
+# real cells keep closer to the field's direction.
 
 # %%
 posterior = ranking.posteriors[model]
@@ -256,11 +256,11 @@ caption = (
 run.save_figure(figure, "fig_s7", numbers, caption, paper.DATA_NAME)
 
 # %% [markdown]
-# How can more data leave us less sure? The cells in the field turn faster than the control cells
-# alone would suggest, and one $D$ must serve both experiments, so $D$ rises. The ridge leaves $D$
-# uncertain by a *factor*, and so a larger $D$ has a larger standard deviation. The table shows that
-# the standard deviation changes much less as a share of the mean. The new cells have moved $D$, and
-# have done little to shorten the ridge.
+# How can more data leave us less sure? One $D$ must now serve both experiments, and the cells in
+# the field pull it upwards. The ridge leaves $D$ uncertain by a *factor*, and so a larger $D$ has a
+# larger standard deviation. The table gives the standard deviation as a share of the mean too, and
+# at the paper's settings that share does shrink a little. The new cells have moved $D$, and have
+# done little to shorten the ridge.
 
 # %%
 rates = pd.DataFrame({label: both[key].samples.D for label, key in compared.items()})
@@ -286,7 +286,10 @@ run.findings(
             "g4, polarity bias alone, at μ = 0 and at μ = 2.",
             f"{best[0]} at μ = 0, and {best[1]} at μ = 2.",
         ),
-        "Is its lead clear?": ("The supplement gives no error for the evidence.", lead.sentence),
+        "Does g4 clearly beat its nearest rival?": (
+            "The supplement gives no error for the evidence.",
+            f"{lead.verdict.capitalize()}: {lead.finding}.",
+        ),
         "Do the cells in the field refine the posterior?": (
             "It says so, but the sd of D in its samples goes from {:.3f} to {:.3f}.".format(
                 *published_sds

@@ -65,8 +65,10 @@ run.compare(paper.posterior_quantities(fitted))
 # and after the field comes on.
 #
 # Look down the first column. The displacement $Y_1$ along $x$ is centred on zero until the field
-# comes on, and then both the curves and the ticks move to the right. In that last row, the ticks
-# lie rather more to the right than the curves do.
+# comes on, and then both the curves and the ticks move to the right. But the curves in that last
+# row keep a long tail of cells that go against the field, and no real cell does so. The last column
+# shows another misfit. In the field experiment, the real cells' $Y_4$ is mostly below the predicted
+# peak, so their speed is steadier than the model's.
 
 # %%
 predicted = {
@@ -234,7 +236,7 @@ run.findings(
         ),
         "Does it predict how far the mean cell goes?": (
             "The supplement does not test this.",
-            verdict.sentence,
+            f"Observed minus predicted is {verdict.estimate:.0f} µm.",
         ),
     }
 )

@@ -110,7 +110,7 @@ assert abs(spreads[0] - 1) < 5 / np.sqrt(2 * CHAINS)  # five standard errors
 spreads.rename_axis("sd of the noise").to_frame("sd of the chains").T.round(2)
 
 # %% [markdown]
-# Without noise the chains keep the posterior's width. With noise they spread out, because a step
+# Without noise, the chains keep the posterior's width. With noise they spread out, because a step
 # downhill is often accepted by luck. It is as if the likelihood were flatter than it is, so the
 # prior gets more say than it should.
 #
@@ -176,10 +176,10 @@ converged.rounds.drop(columns="worst_error").rename_axis("stage").round(2)
 # + \sqrt{\tau}\,d\mathbf B.
 # $$
 #
-# The barrier survives only in the term $b^2$. The noise keeps $|\mathbf s|^2$ near 1, so when the
-# well is shallow, $b^2$ is small beside it and hardly matters. Tracks then determine $V$, $\tau$
-# and $g$, and say little about $b$. Changing $b$ with the other three held still is a walk along
-# the ridge.
+# Apart from the first polarity, which is soon forgotten, the barrier survives only in the term
+# $b^2$. The noise keeps $|\mathbf s|^2$ near 1, so when the well is shallow, $b^2$ is small beside
+# it and hardly matters. Tracks then determine $V$, $\tau$ and $g$, and say little about $b$.
+# Changing $b$ with the other three held still is a walk along the ridge.
 #
 # Here are three points on one ridge. Their barriers differ by a factor of 81, and their speeds $v$
 # by a factor of 3. Yet their cells go almost equally far in the field.
@@ -216,13 +216,13 @@ run.save_figure(figure, "converged_posterior", numbers, caption, paper.DATA_NAME
 converged
 
 # %% [markdown]
-# The next table gives the converged means for each replicate, and for the control model as well.
-# Every one of these fits has a smaller $v$ than the paper's.
+# The next table gives the converged means for each replicate, and for the control model as well,
+# which has no $\gamma_4$. Every one of these fits has a smaller $v$ than the paper's.
 
 # %%
 by_replicate = paper.fits(run, ["control", "g4"], method="converged")
 rows = run.add_rows(paper.posterior_rows(by_replicate), "electrotaxis/posteriors")
-rows.pivot_table("mean", ["model", "data"], "parameter", sort=False).round(4).fillna("")
+rows.pivot_table("mean", ["model", "data"], "parameter", sort=False).round(4)
 
 # %% [markdown]
 # ## Two checks that use no emulator
@@ -234,7 +234,7 @@ rows.pivot_table("mean", ["model", "data"], "parameter", sort=False).round(4).fi
 # them as Algorithm 1 does. For comparison, one more set of chains uses the same random numbers in
 # every simulation, which takes the noise away. In panel (a), those chains stay near their start,
 # while the mean of the chains with $n = 500$ drifts up towards the published $v$. With a larger $n$
-# they drift more slowly. The run is too short to show where they would end.
+# they tend to drift more slowly. The run is too short to show where they would end.
 #
 # The second check walks along the ridge. At each $b$ we find the best $V$, $\tau$ and $g$, and
 # evaluate the likelihood there with many simulated cells. In panel (b), it is highest at small $b$,
@@ -278,9 +278,9 @@ ends.pivot(index=["likelihood", "simulations"], columns="step", values=["mean", 
 #
 # ## The 16 models again
 #
-# Without the noise, the evidences have small errors. The figure shows two groups of models, and
-# every model in the upper group has $\gamma_4$. The table under it gives the probability that each
-# effect is present, which is the total probability of the models that have it.
+# Without the noise, the evidences have small errors. In the figure, the eight models that have
+# $\gamma_4$ all stand above the eight that lack it. The table under it gives the probability that
+# each effect is present, which is the total probability of the models that have it.
 
 # %%
 run.add_rows(paper.evidence_rows(fitted), "electrotaxis/evidence")
@@ -299,18 +299,18 @@ lead
 # ## The held-out reversal again
 #
 # In [notebook 7](07_field_validation.ipynb), the measured cells went further after the reversal
-# than Algorithm 1's posterior predicted. Does the converged posterior do better?
+# than Algorithm 1's posterior predicted. Does the converged posterior do better? The table gives
+# each gap in µm, with its 95% interval. A negative gap means that the real cells went further, and
+# the verdict "yes" means that the gap is real.
 
 # %%
 held_out = paper.study(run, assays=("held out",))
 gaps = {}
 for name, posterior in {"Algorithm 1": noisy, "converged": converged}.items():
     gaps[name] = displacement_gap(posterior.samples, held_out, seed)
-    print(f"{name}: {gaps[name].sentence}")
 caption = "The held-out mean displacement after the reversal, minus what each posterior predicts."
-run.save_table(cm.stack("posterior", gaps), "held_out_gap", caption, paper.DATA_NAME).iloc[
-    :, [0, 2, 4, 5, 6]
-].round(1)
+table = run.save_table(cm.stack("posterior", gaps), "held_out_gap", caption, paper.DATA_NAME)
+table[["posterior", "estimate", "low", "high", "verdict"]].round(1)
 
 # %% [markdown]
 # ## What the paper found, and what we found
@@ -331,14 +331,20 @@ run.save_table(cm.stack("posterior", gaps), "held_out_gap", caption, paper.DATA_
 known = converged.samples.apply(lambda column: f"{column.mean():.3g} ± {column.std():.2g}")
 run.findings(
     {
-        "Which model is best?": ("g4, polarity bias alone.", lead.sentence),
+        "Which model is best?": (
+            "g4, polarity bias alone.",
+            f"{ranking.to_frame().model[0]}. The lead of g4 in log evidence is {lead.estimate:.1f}.",
+        ),
         "Does Algorithm 1 keep its target distribution?": (
             "It says so.",
             "At n = 500, the chains' mean v goes from {:.2f} to {:.2f} µm/min in {} steps.".format(
                 *tables[0]["mean"].iloc[[0, -1]], steps
             ),
         ),
-        "Does the model predict the reversal?": ("Yes.", gaps["converged"].sentence),
+        "Does the model predict the reversal?": (
+            "Yes.",
+            f"Its mean misses by {gaps['converged'].estimate:.0f} µm.",
+        ),
         "What do the summaries determine?": (
             "It reports v, ΔW, D and γ4.",
             f"V = {known.V} µm/min, τ = {known.tau} per minute and g = {known.g}.",

@@ -15,6 +15,7 @@ SCRIPTS += sorted((CHECKOUT / "notebooks").glob("[!.]*/*.py"))
 PUBLIC_MODULES = {
     "cellmotility",
     "cellmotility.inference",
+    "cellmotility.inference.evidence",
     "cellmotility.inference.smc",
     "cellmotility.models.electrotaxis",
     "cellmotility.models.electrotaxis.diagnostics",

@@ -165,7 +165,7 @@ def parameter_findings(run: Run, fitted: Fits, key: Key) -> dict[str, tuple[str,
 
 
 def cost_findings(run: Run, ours: Mapping[str, float], table: str) -> tuple[str, str]:
-    """Say how much worse the other replicate's posterior predicts, in the paper's table and ours."""
+    """Say how much worse the other replicate's posterior predicts, for the paper and for us."""
 
     def costs(score: Callable[[str], float]) -> str:
         lost = [
@@ -181,5 +181,5 @@ def cost_findings(run: Run, ours: Mapping[str, float], table: str) -> tuple[str,
 
 
 def _has_published(run: Run, model: str) -> bool:
-    """The authors' samples say nothing about stand-ins, and may be as unobtainable as the tracks."""
+    """The authors' samples say nothing about stand-ins, and may be missing as the tracks are."""
     return model in ("control", "g4") and not run.simulated
