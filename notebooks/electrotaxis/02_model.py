@@ -270,7 +270,7 @@ wells.join(polarisation(wells)).drop(columns=["v", "D"]).round(3)
 # |---|---|---|
 # | $\gamma_1$ | velocity bias | It drags the cell, whatever its polarity. |
 # | $\gamma_2$ | speed increase | It makes the cell faster in every direction. |
-# | $\gamma_3$ | speed alignment | It makes the cell faster along the field, and slower against it. |
+# | $\gamma_3$ | speed alignment | It speeds the cell along the field, and slows it against it. |
 # | $\gamma_4$ | polarity bias | It turns the cell. |
 #
 # With no field, or with every $\gamma$ at zero, Eq. 3 is Eq. 2.

@@ -228,8 +228,8 @@ run.save_figure(figure, "fig_4", numbers, caption, paper.DATA_NAME)
 # %% [markdown]
 # ## Figure S6: its parameters in pairs
 #
-# The ridge of Fig. S2 is still there, and $\gamma_4$ has joined it. A larger $v$ goes with a deeper
-# well, a smaller $D$ and a larger $\gamma_4$.
+# The ridge of Fig. S2 is still there: a larger $v$ goes with a deeper well and a smaller $D$. In
+# the last row, $\gamma_4$ also tends to grow with $v$, but far more loosely.
 
 # %%
 paper.save_corner(run, fitted, ("combined", model), "fig_s6", f"The posterior of model {model}")

@@ -166,11 +166,12 @@ for k, ax in zip((1, 2), axes[4:6], strict=True):
 within(many[: len(field[0])], after).plot(axes[6]).set_title("predicted")
 cm.plots.same_limits(axes[4:7])
 cm.plots.mean_paths(paths, axes[7], PAPER_FIELD.switches)
-axes[7].set(ylabel="mean displacement along x (µm)", ymargin=0.3)
+axes[7].set(ylabel="mean displacement (µm)", ylim=(None, 1.5 * axes[7].get_ylim()[1]))
+axes[7].legend(loc="upper left", framealpha=1)
 caption = (
     "The two hours after the field reverses: (a–d) predicted and held-out summaries, and (e–g) "
-    "tracks. (h) The mean path through the whole experiment, with 95% bands. Dotted lines mark "
-    "the field's switches."
+    "tracks. (h) The mean displacement along x through the whole experiment, with 95% bands. "
+    "Dotted lines mark the field's switches."
 )
 run.save_figure(figure, "fig_5", numbers, caption, paper.DATA_NAME)
 

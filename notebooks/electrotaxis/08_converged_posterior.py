@@ -278,9 +278,10 @@ ends.pivot(index=["likelihood", "simulations"], columns="step", values=["mean", 
 #
 # ## The 16 models again
 #
-# Without the noise, the evidences have small errors. In the figure, the eight models that have
-# $\gamma_4$ all stand above the eight that lack it. The table under it gives the probability that
-# each effect is present, which is the total probability of the models that have it.
+# Without the noise, the evidences $Z$ of [notebook 6](06_model_choice.ipynb) have small errors. In
+# the figure, the eight models that have $\gamma_4$ all stand above the eight that lack it. The
+# table under it gives the probability that each effect is present, which is the total probability
+# of the models that have it.
 
 # %%
 run.add_rows(paper.evidence_rows(fitted), "electrotaxis/evidence")
@@ -333,7 +334,7 @@ run.findings(
     {
         "Which model is best?": (
             "g4, polarity bias alone.",
-            f"{ranking.to_frame().model[0]}. The lead of g4 in log evidence is {lead.estimate:.1f}.",
+            f"{ranking.to_frame().model[0]}. The lead of g4 in log Z is {lead.estimate:.1f}.",
         ),
         "Does Algorithm 1 keep its target distribution?": (
             "It says so.",
