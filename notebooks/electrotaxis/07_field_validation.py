@@ -237,7 +237,7 @@ run.findings(
         ),
         "Does it predict how far the mean cell goes?": (
             "The supplement does not test this.",
-            f"Observed minus predicted is {verdict.estimate:.0f} µm.",
+            f"The gap in µm is {verdict.estimate:.0f}.",
         ),
     }
 )

@@ -327,6 +327,8 @@ table[["posterior", "estimate", "low", "high", "verdict"]].round(1)
 # polarise that follow from them. They mark where the noise left the sampler on the ridge. The
 # converged values are no measurement either, since they depend on the prior's bound on $D$. What
 # these summaries determine is $V$, $\tau$ and $g$, and that the well is shallow.
+#
+# Our answers in the table come from the converged fit.
 
 # %%
 known = converged.samples.apply(lambda column: f"{column.mean():.3g} ± {column.std():.2g}")
@@ -344,7 +346,7 @@ run.findings(
         ),
         "Does the model predict the reversal?": (
             "Yes.",
-            f"Its mean misses by {gaps['converged'].estimate:.0f} µm.",
+            f"The gap in µm is {gaps['converged'].estimate:.0f}.",
         ),
         "What do the summaries determine?": (
             "It reports v, ΔW, D and γ4.",
