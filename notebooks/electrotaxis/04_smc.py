@@ -86,10 +86,11 @@ pd.DataFrame({"mean": exact_mean, "sd": exact_sd}, index=["v", "r"]).round(3)
 # \pi_T(\theta) \propto \pi(\theta)\,L(\theta)^T,
 # $$
 #
-# while the *temperature* $T$ climbs from 0 to 1. At $T = 0$ this is the prior, which is easy to
-# draw from. At $T = 1$ it is the posterior. Each particle carries a *weight* $w_i$, which says how
-# much it counts in an average. (The paper writes $W_i$, but we keep $W$ for the potential.) Three
-# operations keep the weighted particles a fair sample of $\pi_T$.
+# while the *temperature* $T$ climbs from 0 to 1. (The name is the paper's; a physicist would call
+# $T$ the inverse temperature.) At $T = 0$ this is the prior, which is easy to draw from. At $T = 1$
+# it is the posterior. Each particle carries a *weight* $w_i$, which says how much it counts in an
+# average. (The paper writes $W_i$, which is the potential in our notebooks.) Three operations keep
+# the weighted particles a fair sample of $\pi_T$.
 #
 # ### Reweighting
 #
@@ -260,7 +261,8 @@ run.animate(draw_round, frames, caption, "a made-up measurement")
 # %% [markdown]
 # The library's `smc` is the same algorithm, for any prior and any likelihood. Both samples are
 # random, so neither gives the grid's answer exactly. For $N$ independent draws, the error of a mean
-# would be $1/\sqrt N$, or about 3%, of the standard deviation. We allow five times that.
+# would be $1/\sqrt N$, or about 3%, of the standard deviation. The checks below allow five times
+# that.
 
 # %%
 target = Target(Box(np.zeros(2), UPPER), lambda theta, rng: log_likelihood(theta))
@@ -278,15 +280,16 @@ pd.DataFrame(answers, index=["mean of v", "mean of r", "sd of v", "sd of r"]).T.
 #
 # Four things change for the measured cells.
 #
-# - The parameters are $\theta = (v, \Delta W, D)$. Their priors are uniform from 0 up to 5 µm/min,
-#   5, and 0.5 per minute.
+# - The parameters $\theta$ are those of [notebook 2](02_model.ipynb): the speed $v$, the depth
+#   $\Delta W$ of the well that holds the polarity, and the polarity's diffusivity $D$. Their priors
+#   are uniform from 0 up to 5 µm/min, 5, and 0.5 per minute.
 # - The first $\Sigma_K$ has the variances 0.01 for $v$, 0.0025 for $\Delta W$ and 0.0001 for $D$.
 # - $L$ is the synthetic likelihood $L_n$ of the control cells of both replicates, with $n = 500$
-#   simulated cells, in the computed conventions. The library's `Likelihood` computes its logarithm,
-#   for a table with one particle in each row.
+#   simulated cells. It follows the authors' own conventions for the noise, as notebook 3 explains.
+#   The library's `Likelihood` computes its logarithm, for a table with one particle in each row.
 # - That likelihood is random. In every Metropolis step, Algorithm 1 simulates afresh for the
-#   particle as well as for its proposal, as our `move` would. For reweighting, the library reuses
-#   the value from the particle's last step.
+#   particle as well as for its proposal, as our `move` above would. For reweighting, you may
+#   simulate again or, like the library, reuse the value from the particle's last step.
 #
 # The function below is that likelihood, in the form that `algorithm_1` takes. You can run your own
 # sampler on it, with

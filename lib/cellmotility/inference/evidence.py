@@ -17,6 +17,31 @@ def importance_sample(
     """Draw points, and return them with their log weights, log (prior × likelihood / proposal).
 
     The proposal is a mixture of Gaussians on the `centres`, each with the centres' covariance.
+
+    Parameters
+    ----------
+    target : Target
+        The prior and the likelihood.
+    centres : ndarray
+        One row per point, such as the final particles of an SMC run.
+    draws : int
+    rng : numpy.random.Generator
+
+    Returns
+    -------
+    points, log_weights : ndarray
+        The mean of the weights estimates the evidence.
+
+    Examples
+    --------
+    With a likelihood of 1 everywhere, the evidence is 1.
+
+    >>> from cellmotility.inference import Box
+    >>> flat = Target(Box(np.zeros(1), np.ones(1)), lambda points, rng: np.zeros(len(points)))
+    >>> rng = np.random.default_rng(0)
+    >>> _, log_weights = importance_sample(flat, rng.random((100, 1)), 5000, rng)
+    >>> print(np.exp(log_weights).mean().round(1))
+    1.0
     """
     count, d = centres.shape
     root = square_root(np.atleast_2d(np.cov(centres.T)))
