@@ -4,7 +4,7 @@ import numpy as np
 
 from cellmotility.readers.errors import ReadError
 from cellmotility.readers.points import Options, Points
-from cellmotility.tracks.units import length_scale
+from cellmotility.tracks.units import length_scale, time_text
 
 
 def calibrate(points: Points, options: Options) -> tuple[np.ndarray, float]:
@@ -89,8 +89,8 @@ def _interval(points: Points, given: float | None) -> float:
     stated, why = points.interval
     if given is None:
         assert stated is not None
-        points.notes.append(f"frame interval: {stated:g} min, {why}")
+        points.notes.append(f"frame interval: {time_text(stated)}, {why}")
         return stated
-    overridden = f", which overrides the file's {stated:g} min" if stated else f" ({why})"
-    points.notes.append(f"frame interval: {given:g} min, from frame_interval{overridden}")
+    overridden = f", which overrides the file's {time_text(stated)}" if stated else f" ({why})"
+    points.notes.append(f"frame interval: {time_text(given)}, from frame_interval{overridden}")
     return given

@@ -1,7 +1,7 @@
 """`Tracks`: an immutable, ragged set of 2D or 3D tracks that knows its gaps and its movies."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -11,17 +11,15 @@ from numpy.typing import ArrayLike
 
 from cellmotility.results import Result
 from cellmotility.tracks.csv_text import File, write_tracks
-from cellmotility.tracks.selection import has_id, positions_of
-from cellmotility.tracks.units import Time, minutes
+from cellmotility.tracks.filters import Filters, Limits, Removal
+from cellmotility.tracks.selection import positions_of
+from cellmotility.tracks.units import Time, minutes, time_text
 from cellmotility.tracks.validation import AXES, LONGEST_LAG, offsets_of, point_keys, sorted_points
 
 UNNAMED = "tracks"
 
 TIME_TOLERANCE = 1e-3
 """Times that differ by this fraction of a frame are equal, since files round their intervals."""
-
-ROUNDING = 1e-9
-"""The relative error allowed for floating point, so that 9 frames of 20 s last 3 min."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +57,8 @@ class Tracks(Result):
         several kinds of source have "mixed", here and in `format`.
     frame_step : int
         How many of the file's frames make one frame here, if they were renumbered.
+    removed : tuple of Removal
+        How many `tracks` and `points` each `filter` of `select` has removed.
 
     Examples
     --------
@@ -81,6 +81,7 @@ class Tracks(Result):
     lengths_from: str = "argument"
     interval_from: str = "argument"
     frame_step: int = 1
+    removed: tuple[Removal, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.frame_interval > 0:
@@ -294,9 +295,20 @@ class Tracks(Result):
         )
 
     def select(
-        self, min_duration: Time | None = None, *, ids: Iterable[Any] | int | str | None = None
+        self,
+        min_duration: Time | None = None,
+        *,
+        ids: Iterable[Any] | int | str | None = None,
+        min_points: int | None = None,
+        time_window: Limits | None = None,
+        region: Mapping[str, Limits] | None = None,
+        where: Mapping[str, Any] | None = None,
+        ignore_z: bool = False,
+        drop_flagged: ArrayLike | None = None,
     ) -> Self:
-        """Keep the tracks that last long enough, or that have certain IDs, or both.
+        """Keep the tracks and points that pass every filter that is given.
+
+        A track's length is judged last, on the points that the window and the region leave.
 
         Parameters
         ----------
@@ -304,33 +316,39 @@ class Tracks(Result):
             The least last time minus first time, in minutes or as text such as "600 s".
         ids : int, str or iterable of them, optional
             One ID or several. An ID that no track has is an error.
+        min_points : int, optional
+            The least number of points.
+        time_window : (start, end), optional
+            The times of the points to keep, counted from frame 0. An end that is None is open.
+        region : dict, optional
+            The limits in µm of the points to keep, such as `{"x": (0, 500), "z": (5, None)}`.
+        where : dict, optional
+            The value, or the list of values, that each named label must have.
+        ignore_z : bool
+            Whether to project the tracks on the xy plane.
+        drop_flagged : array_like, optional
+            The `flags` of `check_quality` for these tracks, or a mask such as `flags == "jump"`.
 
         Returns
         -------
         Tracks
-            The chosen tracks in their present order, with a note of how many were kept.
+            The chosen tracks in their present order. `removed` counts what each filter took.
 
         Examples
         --------
         >>> tracks = Tracks.from_array(np.zeros((4, 5, 2)), 1)
         >>> tracks.select(ids=[1, 3]).ids.tolist()
         [1, 3]
-        >>> len(tracks.select(min_duration=10))
-        0
+        >>> tracks.select(time_window=(2, None), min_points=3).point_counts.tolist()
+        [3, 3, 3, 3]
         """
-        keep = np.ones(len(self), bool)
-        reasons = []
-        if ids is not None:
-            keep &= has_id(ids, self.ids)
-            reasons.append("were chosen by ID")
-        if min_duration is not None:
-            shortest = minutes(min_duration)
-            keep &= self.durations >= shortest * (1 - ROUNDING)
-            reasons.append(f"last {shortest:g} min or more")
-        if not reasons:
-            raise ValueError("Say which tracks to select, with min_duration or ids.")
-        note = f"kept {keep.sum()} of {len(self)} tracks that {' and '.join(reasons)}"
-        return replace(self[keep], notes=(*self.notes, note))
+        filters = Filters(
+            min_duration, ids, min_points, time_window, region, where, ignore_z, drop_flagged
+        )
+        chosen = filters.apply(self)
+        if chosen is self:
+            raise ValueError("Say which tracks to select, such as with min_duration or ids.")
+        return chosen
 
     def groupby(self, label: str) -> dict[Any, Self]:
         """Split the tracks by the values of a label.
@@ -581,13 +599,14 @@ class Tracks(Result):
         facts = {
             "data": self.name,
             "tracks": f"{len(self):,} {kind} in {self.dims}D, {len(self.frames):,} points",
-            "frame interval": f"{self.frame_interval:g} min",
+            "frame interval": time_text(self.frame_interval),
         }
         movie_count = len(set(self.movies))
         if movie_count > 1:
             facts["movies"] = f"{movie_count:,}"
         if len(self):
-            facts["durations"] = f"{self.durations.min():g} to {self.durations.max():g} min"
+            ends = self.durations.min(), self.durations.max()
+            facts["durations"] = " to ".join(map(time_text, ends))
             facts["tracks with gaps"] = f"{np.count_nonzero(self.missing_frames):,}"
         for number, note in enumerate(self.notes, 1):
             facts[f"note {number}"] = note

@@ -24,10 +24,8 @@ def positions_of(which: Any, ids: np.ndarray) -> np.ndarray:
 
 def has_id(wanted: Any, ids: np.ndarray) -> np.ndarray:
     """A mask of the tracks that have one of the `wanted` IDs. 7, 7.0 and "7" are one ID."""
-    if isinstance(wanted, str) or not np.iterable(wanted):
-        wanted = [wanted]
-    wanted = _as_text(wanted)
-    names = _as_text(ids)
+    wanted = as_text(wanted)
+    names = as_text(ids)
     unknown = wanted[~wanted.isin(names)]
     if len(unknown):
         raise ValueError(
@@ -36,7 +34,10 @@ def has_id(wanted: Any, ids: np.ndarray) -> np.ndarray:
     return names.isin(wanted)
 
 
-def _as_text(ids: Any) -> pd.Index:
+def as_text(ids: Any) -> pd.Index:
+    """One value or several as text, in which 7.0 is "7"."""
+    if isinstance(ids, str) or not np.iterable(ids):
+        ids = [ids]
     whole = [int(id) if isinstance(id, float) and id.is_integer() else id for id in ids]
     return pd.Index([str(id) for id in whole], dtype=object)
 
@@ -55,7 +56,7 @@ def _aligned(mask: pd.Series, ids: np.ndarray) -> np.ndarray:
     if fits_positions and isinstance(index, pd.RangeIndex) and index.step == 1:
         return values  # the default index, as in the table of `track_metrics`
 
-    by_id = _as_text(index).get_indexer(_as_text(ids))
+    by_id = as_text(index).get_indexer(as_text(ids))
     # Spare rows are harmless, unless they may be the row numbers of a longer table.
     may_be_row_numbers = index.dtype.kind in "iu" and not says_ids and len(index) != len(ids)
     fits_ids = (by_id >= 0).all() and not may_be_row_numbers

@@ -23,6 +23,8 @@ _MICROMETRES = {
     rf"mm|mill?i{_METRE}": 1e3,
     rf"cm|centi{_METRE}": 1e4,
 }
+_LONGEST_IN_SECONDS = 5
+"""In minutes. Nobody gives a longer frame interval in seconds."""
 
 
 def _look_up(unit: str, scales: dict[str, float]) -> float | None:
@@ -63,3 +65,16 @@ def minutes(time: Time) -> float:
     if not math.isfinite(time):
         raise ValueError(f"A time must be finite, not {time}.")
     return float(time)
+
+
+def time_text(time: float) -> str:
+    """A time in minutes as people would say it: a short one that is no whole minute, in seconds.
+
+    Examples
+    --------
+    >>> time_text(1 / 3), time_text(1.5), time_text(2), time_text(8 + 1 / 3)
+    ('20 s', '90 s', '2 min', '8.333 min')
+    """
+    if abs(time) < _LONGEST_IN_SECONDS and not math.isclose(time, round(time)):
+        return f"{60 * time:.6g} s"
+    return f"{time:.4g} min" if abs(time) < 1000 else f"{time:.0f} min"
