@@ -29,12 +29,14 @@ def frame_ranks(tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
     return frames, ranks
 
 
-def drift_table(tracks: Tracks) -> pd.DataFrame:
+def drift_table(tracks: Tracks, references: Any = ()) -> pd.DataFrame:
     """The motion that the tracks of each movie share: their mean step, summed over time.
 
     Parameters
     ----------
     tracks : Tracks
+    references : an ID or a list of IDs, optional
+        The only tracks to take the mean of. Together they must span each movie.
 
     Returns
     -------
@@ -47,11 +49,20 @@ def drift_table(tracks: Tracks) -> pd.DataFrame:
     >>> drift_table(pair).x.tolist()
     [0.0, 2.0]
     """
+    fixed = has_id(references, tracks.ids)
     tables = []
     for source, members in movie_members(tracks).items():
         movie = tracks[members]
         frames, ranks = frame_ranks(movie)
-        path, _ = _mean_path(movie, np.arange(len(movie)), frames, ranks)
+        path, spanning = mean_path(movie, np.arange(len(movie)), frames, ranks)
+        if fixed.any():
+            path, guiding = mean_path(movie, np.flatnonzero(fixed[members]), frames, ranks)
+            unknown = (spanning > 0) & (guiding == 0)
+            if unknown.any():
+                raise ValueError(
+                    f"No reference track of {source} goes on from frame "
+                    f"{frames[unknown.argmax()]}, so the drift there is unknown."
+                )
         columns = {"source": source, "t": frames * tracks.frame_interval}
         tables.append(pd.DataFrame(columns | dict(zip(AXES, path.T, strict=False))))
     return pd.concat(tables, ignore_index=True)
@@ -81,27 +92,26 @@ def remove_drift(tracks: Tracks, references: Any = ()) -> Tracks:
     fixed = has_id(references, tracks.ids)
     if fixed.all():
         raise ValueError("Every track is a reference, which leaves no cells.")
-    positions = tracks.positions.copy()
-    for name, members in movie_members(tracks).items():
-        movie = tracks[members]
-        frames, ranks = frame_ranks(movie)
-        path, spanning = _mean_path(movie, np.arange(len(movie)), frames, ranks)
-        if fixed.any():
-            path, guiding = _mean_path(movie, np.flatnonzero(fixed[members]), frames, ranks)
-            unknown = (spanning > 0) & (guiding == 0)
-            if unknown.any():
-                raise ValueError(
-                    f"No reference track of {name} goes on from frame {frames[unknown.argmax()]}, "
-                    "so the drift there is unknown."
-                )
-        shift = np.repeat(tracks.offsets[members] - movie.offsets[:-1], movie.point_counts)
-        positions[np.arange(len(ranks)) + shift] = movie.positions - path.take(ranks, axis=0)
+    steady = subtract_drift(tracks, drift_table(tracks, references))
     by = f"{fixed.sum()} reference tracks, which are left out" if fixed.any() else "all tracks"
     note = f"drift was removed by subtracting the mean motion of {by}"
-    return replace(tracks, positions=positions, notes=(*tracks.notes, note))[~fixed]
+    return replace(steady, notes=(*tracks.notes, note))[~fixed]
 
 
-def _mean_path(
+def subtract_drift(tracks: Tracks, drift: pd.DataFrame) -> Tracks:
+    """Subtract a `drift_table`, which may come from more tracks of the same movies."""
+    positions = tracks.positions.copy()
+    paths = dict(list(drift.groupby("source")))
+    for name, members in movie_members(tracks).items():
+        movie = tracks[members]
+        shifts = tracks.offsets[members] - movie.offsets[:-1]
+        rows = np.arange(len(movie.frames)) + shifts[movie.track_index]
+        for column, axis in enumerate(tracks.axes):
+            positions[rows, column] -= np.interp(movie.times, paths[name].t, paths[name][axis])
+    return replace(tracks, positions=positions)
+
+
+def mean_path(
     tracks: Tracks, which: np.ndarray, frames: np.ndarray, ranks: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Some tracks' summed mean step at `frames`, and how many of them span each interval."""

@@ -9,12 +9,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from cellmotility.measures.cues import cue_angles
 from cellmotility.measures.metrics import track_metrics
 from cellmotility.statistics.lags import usable_spans
 from cellmotility.tracks.core import Tracks
 
 SPAN_QUANTILE = 0.25
 """So that three quarters of the tracks of even the shortest replicate give a piece."""
+OVER_PIECES = ["straightness", "forward_migration_index", "directedness", "alpha"]
 
 
 def common_span(replicates: list[Tracks]) -> int:
@@ -48,21 +50,22 @@ def cut_into_pieces(tracks: Tracks, span: int) -> tuple[Tracks, np.ndarray]:
     return pieces, owner
 
 
-def comparable_metrics(
-    tracks: Tracks, span: int, direction: float = 0, arrest_speed: float | None = None
-) -> pd.DataFrame:
+def comparable_metrics(tracks: Tracks, span: int, arrest_speed: float | None = None) -> pd.DataFrame:
     """One row per track, with measures that neither its length nor its gaps bias.
 
     Speed, turning and arrest come from all its steps of one frame. The rest are means over its
     pieces of `span` frames, whose path lengths come from their steps of one frame too.
     """
-    whole = track_metrics(tracks, direction, arrest_speed)
+    whole = track_metrics(tracks, arrest_speed=arrest_speed)
     pieces, owner = cut_into_pieces(tracks, span)
-    each = track_metrics(pieces, direction)
+    each = track_metrics(pieces, cue_angles(pieces))
     stretch = each.step_speed / each.mean_speed  # how much a gap shortens the recorded path
     for name in "straightness", "forward_migration_index":
         each[name] /= stretch
-    over_pieces = ["straightness", "forward_migration_index", "directedness", "alpha"]
+    if span == 1:  # a single step is always straight
+        each["straightness"] = np.nan
+    if arrest_speed is None:  # no part of a study may take a default of its own
+        whole["arrest_coefficient"] = np.nan
     over_steps = whole[["step_speed", "mean_turn", "arrest_coefficient"]]
-    table = over_steps.join(each[over_pieces].groupby(owner).mean())
+    table = over_steps.join(each[OVER_PIECES].groupby(owner).mean())
     return table.rename(columns={"step_speed": "mean_speed"})

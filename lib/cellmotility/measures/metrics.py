@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from cellmotility.statistics.steps import (
     links,
@@ -25,7 +26,7 @@ MOST_ARRESTED = 0.75
 
 
 def track_metrics(
-    tracks: Tracks, direction: float = 0, arrest_speed: float | None = None
+    tracks: Tracks, direction: ArrayLike = 0, arrest_speed: float | None = None
 ) -> pd.DataFrame:
     """Measure each track: its speed, straightness, turning, arrest, direction and exponent.
 
@@ -36,8 +37,8 @@ def track_metrics(
     Parameters
     ----------
     tracks : Tracks
-    direction : float
-        The direction of the cue, in degrees from +x towards +y.
+    direction : float or array of float
+        The direction of the cue, in degrees from +x towards +y: one for all tracks, or one each.
     arrest_speed : float, optional
         The speed below which a cell counts as arrested, in µm/min. The default is 2 if at least a
         quarter of the steps are faster. For slower cells there is no default, and no arrest is
@@ -56,7 +57,7 @@ def track_metrics(
        path_length  displacement  step_speed
     0          7.0           5.0         3.5
     """
-    if not math.isfinite(direction):
+    if not np.isfinite(direction).all():
         raise ValueError(f"The direction must be a finite number of degrees, not {direction}.")
     if arrest_speed is None:
         arrest_speed = default_arrest_speed(tracks)
@@ -75,9 +76,9 @@ def track_metrics(
         return track_means(values, owner[single], len(tracks))
 
     net = tracks.net_displacements
-    angle = math.radians(direction)
-    along = net[:, :2] @ [math.cos(angle), math.sin(angle)]
-    across = net[:, :2] @ [-math.sin(angle), math.cos(angle)]
+    angle = np.radians(direction)
+    along = net[:, 0] * np.cos(angle) + net[:, 1] * np.sin(angle)
+    across = net[:, 1] * np.cos(angle) - net[:, 0] * np.sin(angle)
     reach = norms(net)
     arrest = math.nan if arrest_speed is None else mean_over_steps(speeds < arrest_speed)
     with np.errstate(invalid="ignore", divide="ignore"):

@@ -18,13 +18,15 @@ INTERVAL_TOLERANCE = 0.005
 """A time is a whole number of frames if it is within this fraction of one."""
 
 
-def common_interval(intervals: Mapping[str, float]) -> float:
+def common_interval(intervals: Mapping[str, float], most: int = MOST_THINNING) -> float:
     """Find the shortest time that is a whole number of every recording's frames.
 
     Parameters
     ----------
     intervals : mapping
         Each recording's frame interval in minutes, by its name.
+    most : int
+        The common interval may be this many times the longest.
 
     Returns
     -------
@@ -37,7 +39,7 @@ def common_interval(intervals: Mapping[str, float]) -> float:
     6.0
     """
     each = np.array(list(intervals.values()))
-    for multiple in range(1, MOST_THINNING + 1):
+    for multiple in range(1, most + 1):
         interval = multiple * each.max()
         frames = interval / each
         if np.allclose(frames, frames.round(), rtol=INTERVAL_TOLERANCE, atol=0):

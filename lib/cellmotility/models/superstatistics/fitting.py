@@ -133,6 +133,7 @@ def superstatistics(
     p_min: float | None = None,
     radius: int | None = None,
     a_max: float | None = None,
+    sample: bool = True,
 ) -> Superstatistics:
     """Infer how the persistence q and the activity a change along each track (Eqs. 13 to 23).
 
@@ -152,6 +153,8 @@ def superstatistics(
     a_max : float, optional
         The top of the grid of activities, in µm/min. The default is more than any step needs, apart
         from tracking errors.
+    sample : bool
+        Whether to choose `p_min` and `radius` on an even sample, if there are over 30,000 steps.
 
     Returns
     -------
@@ -178,7 +181,7 @@ def superstatistics(
     if p_min is None or radius is None:
         p_mins = P_MINS if p_min is None else (float(p_min),)
         radii = RADII if radius is None else (int(radius),)
-        tried = search_settings(steps, p_mins, radii)
+        tried = search_settings(steps, p_mins, radii, sample)
         p_min, radius = max(tried, key=lambda setting: tried[setting])
     summaries, average, log_evidence = smooth(steps, p_min, radius)
 

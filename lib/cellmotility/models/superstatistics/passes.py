@@ -24,11 +24,12 @@ MAX_JOBS = 16
 
 
 def search_settings(
-    steps: Steps, p_mins: tuple[float, ...], radii: tuple[int, ...]
+    steps: Steps, p_mins: tuple[float, ...], radii: tuple[int, ...], sample: bool = True
 ) -> dict[tuple[float, int], float]:
     """Climb the log evidence (Eq. 23) to a peak. Return it for each (p_min, radius) tried."""
-    every = math.ceil(len(steps) / SEARCH_STEPS)
-    jobs = _share_out([stretch[:SEARCH_STEPS] for stretch in steps.stretches[::every]])
+    most = SEARCH_STEPS if sample else len(steps)
+    every = math.ceil(len(steps) / most)
+    jobs = _share_out([stretch[:most] for stretch in steps.stretches[::every]])
     found: dict[tuple[float, int], float] = {}
 
     def log_evidence(place: tuple[int, int]) -> float:
