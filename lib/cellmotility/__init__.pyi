@@ -8,6 +8,7 @@ from .measures.drift import remove_drift as remove_drift
 from .measures.metrics import track_metrics as track_metrics
 from .measures.persistence import persistent_walk as persistent_walk
 from .measures.quality import check_quality as check_quality
+from .measures.references import immobile_references as immobile_references
 from .models import electrotaxis as electrotaxis
 from .models.processes import autoregressive_walk as autoregressive_walk
 from .models.processes import gaussian_walk as gaussian_walk

@@ -126,19 +126,65 @@ Label = Annotated[list[str] | None, Option(help="A column to keep. Repeatable.")
 Out = Annotated[Path, Option(help="The folder for the report.")]
 Direction = Annotated[float, Option(help="Of the cue, in degrees from +x towards +y.")]
 ArrestSpeed = Annotated[float | None, Option(help="µm/min below which a cell counts as arrested.")]
+RemoveDrift = Annotated[
+    bool, Option("--remove-drift", help="Subtract the references' motion, or else the mean.")
+]
+Reference = Annotated[
+    list[str] | None,
+    Option(help="immobile, or the ID of a fixed track (FILE:ID with several files). Repeatable."),
+]
+UseAllTracks = Annotated[
+    bool, Option("--use-all-tracks", help="Choose the models' settings on all, not on a sample.")
+]
+MinPoints = Annotated[int | None, Option(min=1, help="Keep tracks with this many points or more.")]
+MinDuration = Annotated[str | None, Option(help='Keep tracks that last this long, as in "5 min".')]
+TimeWindow = Annotated[str | None, Option(help='Keep points within START:END, as in "10 min:1 h".')]
+Region = Annotated[
+    list[str] | None, Option(help="Keep points within limits in µm, as in x=0:500. Repeatable.")
+]
+Where = Annotated[
+    list[str] | None, Option(help="Keep tracks by a column's value, as in mouse=m1. Repeatable.")
+]
+IgnoreZ = Annotated[bool, Option("--ignore-z", help="Project the tracks on the xy plane.")]
+DropFlagged = Annotated[
+    list[str] | None,
+    Option(help="Drop tracks that are flagged jump, duplicate or immobile, or all. Repeatable."),
+]
+
+
+def _named(pairs: list[str] | None, usage: str) -> dict[str, list[str]]:
+    """Return the values that a repeated option gives each name, as NAME=VALUE."""
+    values: dict[str, list[str]] = {}
+    for pair in pairs or ():
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise ValueError(f"Write {usage}.")
+        values.setdefault(name, []).append(value)
+    return values
+
+
+def _once_each(pairs: list[str] | None, usage: str, kind: str) -> dict[str, str]:
+    """Return the one value of each name. `kind` is what the names are."""
+    values = _named(pairs, usage)
+    for name, own in values.items():
+        if len(own) > 1:
+            raise ValueError(f"{usage.split()[0]} names {name} twice. Give each {kind} once.")
+    return {name: own[0] for name, own in values.items()}
+
+
+def _select(region: list[str] | None, where: list[str] | None, **others: Any) -> dict | None:
+    """Return the filters that were given, as the arguments of `Tracks.select`."""
+    filters = others | {
+        "region": _once_each(region, "--region as AXIS=LOW:HIGH, such as x=0:500", "axis"),
+        "where": _named(where, "--where as COLUMN=VALUE, such as mouse=m1"),
+    }
+    return {name: value for name, value in filters.items() if value} or None
 
 
 def _columns(pairs: list[str] | None) -> dict[str, str] | None:
     """Return the column that each `--column ROLE=NAME` gives its role."""
-    columns = {}
-    for pair in pairs or ():
-        role, equals, name = pair.partition("=")
-        if not equals:
-            raise ValueError("Write --column as ROLE=NAME or ROLE=NUMBER, such as track=Cell.")
-        if role in columns:
-            raise ValueError(f"--column names two columns for {role}. Give each role once.")
-        columns[role] = name
-    return columns or None
+    usage = "--column as ROLE=NAME or ROLE=NUMBER, such as track=Cell"
+    return _once_each(pairs, usage, "role") or None
 
 
 def _whole(path: Path) -> str:
@@ -183,14 +229,18 @@ def report(
     sheet: Sheet = None,
     column: Column = None,
     label: Label = None,
+    min_points: MinPoints = None,
+    min_duration: MinDuration = None,
+    time_window: TimeWindow = None,
+    region: Region = None,
+    where: Where = None,
+    ignore_z: IgnoreZ = False,
+    drop_flagged: DropFlagged = None,
     direction: Direction = 0,
     arrest_speed: ArrestSpeed = None,
-    remove_drift: Annotated[
-        bool, Option("--remove-drift", help="Subtract the references' motion, or else the mean.")
-    ] = False,
-    reference: Annotated[
-        list[str] | None, Option(help="The ID of a track that is fixed, as a bead is. Repeatable.")
-    ] = None,
+    remove_drift: RemoveDrift = False,
+    reference: Reference = None,
+    use_all_tracks: UseAllTracks = False,
     seed: Seed = DEFAULT_SEED,
 ) -> None:
     """How do my cells move? Quality checks, a table of tracks, and the models."""
@@ -207,10 +257,20 @@ def report(
             sheet=sheet,
             columns=_columns(column),
             labels=label,
+            select=_select(
+                region,
+                where,
+                min_points=min_points,
+                min_duration=min_duration,
+                time_window=time_window,
+                ignore_z=ignore_z,
+                drop_flagged=drop_flagged,
+            ),
             direction=direction,
             arrest_speed=arrest_speed,
             remove_drift=remove_drift,
             references=reference,
+            use_all_tracks=use_all_tracks,
             seed=seed,
         )
 
@@ -223,13 +283,28 @@ def compare(
     paired: Annotated[
         bool, Option("--paired", help="Replicates of one name are the same mouse, donor or day.")
     ] = False,
+    factor: Annotated[str | None, Option(help="A column that is a second factor.")] = None,
+    all_pairs: Annotated[bool, Option("--all-pairs", help="Compare every two conditions.")] = False,
     measure: Annotated[list[str] | None, Option(help="Test only this. Repeatable.")] = None,
     frame_interval: FrameInterval = None,
     frame_step: FrameStep = None,
     pixel_size: PixelSize = None,
     column: Column = None,
-    direction: Direction = 0,
+    min_points: MinPoints = None,
+    min_duration: MinDuration = None,
+    time_window: TimeWindow = None,
+    region: Region = None,
+    where: Where = None,
+    ignore_z: IgnoreZ = False,
+    drop_flagged: DropFlagged = None,
+    direction: Annotated[
+        float | None, Option(help="Of the cue, in degrees from +x towards +y.  [default: no cue]")
+    ] = None,
+    towards: Annotated[str | None, Option(help="A cue that is a point, as X,Y in µm.")] = None,
     arrest_speed: ArrestSpeed = None,
+    remove_drift: RemoveDrift = False,
+    reference: Reference = None,
+    use_all_tracks: UseAllTracks = False,
     seed: Seed = DEFAULT_SEED,
 ) -> None:
     """Do my conditions differ? The sheet's own intervals and pixel sizes override the options."""
@@ -242,13 +317,28 @@ def compare(
             samples=_whole(samples),
             control=control,
             paired=paired,
+            factor=factor,
+            all_pairs=all_pairs,
             measures=measure,
             frame_interval=frame_interval,
             frame_step=frame_step,
             pixel_size=pixel_size,
             columns=_columns(column),
+            select=_select(
+                region,
+                where,
+                min_points=min_points,
+                min_duration=min_duration,
+                time_window=time_window,
+                ignore_z=ignore_z,
+                drop_flagged=drop_flagged,
+            ),
             direction=direction,
+            towards=towards,
             arrest_speed=arrest_speed,
+            remove_drift=remove_drift,
+            references=reference,
+            use_all_tracks=use_all_tracks,
             seed=seed,
         )
 
@@ -267,9 +357,12 @@ def electrotaxis(
 
 
 @app.command()
-def fetch(folder: Annotated[Path, Argument(help="Where to put them.")]) -> None:
+def fetch(
+    folder: Annotated[Path, Argument(help="Where to put them.")],
+    everything: Annotated[bool, Option("--all", help="Add the HL-60 study, of 32 MB.")] = False,
+) -> None:
     """Put the measured data sets in a folder, for the worked examples or for use offline."""
     with plain_errors():
         from cellmotility.tracks.datasets import copy_all
 
-        copy_all(folder)
+        copy_all(folder, everything)

@@ -53,8 +53,11 @@ def locate_all(given: str | os.PathLike[str] | list | tuple) -> list[Path]:
 def missing(path: Path, advice: str) -> str:
     """Return the message for a path that leads nowhere. A measured file gets its own advice."""
     rows = (DATA / "SOURCES.tsv").read_text(encoding="utf-8").splitlines()[1:]
-    if any(path.match("data/" + row.split("\t")[0]) for row in rows):
-        advice = "It is one of the measured data sets: run `cellmotility fetch data` first."
+    for row in rows:
+        if path.match("data/" + row.split("\t")[0]):
+            option = " --all" if "\toptional\t" in row else ""
+            command = f"cellmotility fetch data{option}"
+            advice = f"It is one of the measured data sets: run `{command}` first."
     return f"There is no file or folder {path}. {advice}".rstrip()
 
 

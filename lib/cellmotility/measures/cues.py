@@ -1,7 +1,7 @@
 """The cue that cells may follow: one direction for all of them, or a point that they head for."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,3 +42,10 @@ def cue_angles(tracks: Tracks, rows: np.ndarray | None = None) -> np.ndarray:
     points = np.reshape([cue.point or (math.nan, math.nan) for cue in cues], (-1, 2))[owner]
     x, y = (points - tracks.positions[rows, :2]).T
     return np.where(np.isnan(x), directions, np.degrees(np.arctan2(y, x)))
+
+
+def along_cue(tracks: Tracks) -> Tracks:
+    """The tracks in the plane, each turned so that its cue lies along +x from where it starts."""
+    turn = np.exp(-1j * np.radians(cue_angles(tracks)))[tracks.track_index]
+    points = (tracks.positions[:, 0] + 1j * tracks.positions[:, 1]) * turn
+    return replace(tracks, positions=np.column_stack([points.real, points.imag]))

@@ -11,7 +11,7 @@ import pandas as pd
 
 from cellmotility.measures.autocorrelation import FEWEST_LAGS, MOST_LAGS, autocorrelations
 from cellmotility.measures.cues import cue_angles
-from cellmotility.measures.replicates import each_replicate, units_of
+from cellmotility.measures.replicates import UNIT, each_replicate, units_of
 from cellmotility.measures.unequal_intervals import coarsest_interval, views
 from cellmotility.results import InsufficientDataError
 from cellmotility.statistics.lags import usable_spans
@@ -82,6 +82,17 @@ def time_courses(parts: Sequence[Tracks]) -> pd.DataFrame:
     return _by_replicate(parts, curve, "t")
 
 
+def late_less_early(courses: pd.DataFrame) -> pd.DataFrame:
+    """How much each replicate's `time_courses` change from their first half to their second."""
+    unit = list(courses.filter(UNIT))
+    middle = courses.groupby(unit).t.transform("mean")
+    early, late = (
+        courses[half].drop(columns="t").groupby(unit, sort=False).mean()
+        for half in (courses.t < middle, courses.t > middle)
+    )
+    return (late - early).dropna(how="all").reset_index()
+
+
 def _lag_count(parts: Sequence[Tracks], interval: float) -> int:
     """The steps of `interval` that half the tracks of every replicate last through."""
     groups = [tracks for part in parts for tracks in each_replicate(part).values()]
@@ -92,7 +103,7 @@ def _lag_count(parts: Sequence[Tracks], interval: float) -> int:
 def _by_replicate(
     parts: Sequence[Tracks], curve: Callable[[Tracks], pd.DataFrame], x: str
 ) -> pd.DataFrame:
-    """One curve for each replicate that can give one. Its files of different intervals are averaged."""
+    """One curve for each replicate that can give one. Files of unlike intervals are averaged."""
     unit = list(units_of(parts[0]))
     tables = []
     for part in parts:

@@ -50,7 +50,9 @@ def cut_into_pieces(tracks: Tracks, span: int) -> tuple[Tracks, np.ndarray]:
     return pieces, owner
 
 
-def comparable_metrics(tracks: Tracks, span: int, arrest_speed: float | None = None) -> pd.DataFrame:
+def comparable_metrics(
+    tracks: Tracks, span: int, arrest_speed: float | None = None
+) -> pd.DataFrame:
     """One row per track, with measures that neither its length nor its gaps bias.
 
     Speed, turning and arrest come from all its steps of one frame. The rest are means over its

@@ -36,7 +36,7 @@ from cellmotility.statistics.bootstrap import (
 )
 from cellmotility.statistics.verdicts import Verdict, exceeds
 from cellmotility.tracks.core import Tracks
-from cellmotility.tracks.units import Time
+from cellmotility.tracks.units import Time, time_text
 
 MEMORY_LAGS = slice(2, 4)
 """The first lags, in frames, at which localisation noise adds nothing to the autocorrelation."""
@@ -109,7 +109,7 @@ class PersistentWalk(Result):
             "persistence time P (min)": self._if_resolved(self.persistence_time),
             "root mean square speed S (µm/min)": self._if_resolved(self.speed),
             "localisation noise σ (µm)": str(self.noise),
-            "diffusivity D (µm²/min)": str(self.diffusivity),
+            "motility coefficient D (µm²/min)": str(self.diffusivity),
         }
 
     def describe(self) -> dict[str, str]:
@@ -120,7 +120,9 @@ class PersistentWalk(Result):
         if self.resolved:
             return str(found)
         if math.isnan(found.value):
-            return f"not resolved by lags of {self.lags[1]:.4g} to {self.lags[-1]:.4g} min"
+            return (
+                f"not resolved by lags of {time_text(self.lags[1])} to {time_text(self.lags[-1])}"
+            )
         return f"about {found:.2g}, but these tracks do not establish it"
 
 

@@ -170,7 +170,7 @@ def _drift(movies: dict[str, Tracks], seed: int) -> tuple[Finding, float]:
         share, p = unsteady_drift(movie, seed)
         if p <= ALARM_P and share > SLIGHT:
             unsteady = max(unsteady, share)
-            found.append(f"unsteady motion{where} that makes {share:.0%} of the steps' variance")
+            found.append(f"the cells{where} move together in a way that changes with time")
     if slight and not found:
         _, finding = _listed("Too slight to matter", slight)
         return (False, finding), unsteady

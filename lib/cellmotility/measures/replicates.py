@@ -31,7 +31,10 @@ OF_TRACKS = {
     "directedness": "directedness",
     "alpha": "exponent α",
 }
-OF_WALK = {"persistence_time": "persistence time (min)", "diffusivity": "motility coefficient (µm²/min)"}
+OF_WALK = {
+    "persistence_time": "persistence time (min)",
+    "diffusivity": "motility coefficient (µm²/min)",
+}
 OF_RUNS = {
     "run_length": "run length (µm)",
     "run_time": "run time (min)",

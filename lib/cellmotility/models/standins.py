@@ -27,6 +27,14 @@ TRAVEL_ACTIVITY = 1.5
 REST_ACTIVITY = 0.5
 LOG_ACTIVITY_SD = 0.3  # between cells
 SLAB_DEPTH = 30  # µm
+STUDY_CELLS = 100
+STUDY_STUCK = 10
+STUDY_FRAMES = 30
+STUDY_WIDTH = 600  # µm, as are the next four
+STUDY_STEP = 2
+STUDY_TAXIS = 1
+STUDY_DRIFT = 0.3
+STUDY_NOISE = 0.2
 
 
 def stand_in(name: str) -> Tracks:
@@ -39,9 +47,24 @@ def stand_in(name: str) -> Tracks:
         tracks = model.simulate(
             CORNEAL_TRUTH, model.Protocol(field), CORNEAL_CELLS, seed=seed, convention="computed"
         ).tracks
+    elif name.startswith("hl60_study/"):
+        tracks = _study_movie(name, seed)
     else:
         raise ValueError(f"There is no stand-in for {name}.")
     return replace(tracks, name=f"SIMULATED STAND-IN for {registry()[name]['title']}")
+
+
+def _study_movie(name: str, seed: int) -> Tracks:
+    """Simulate walkers that follow a field, beside stuck cells, on a stage that drifts."""
+    rng = np.random.default_rng(seed)
+    steps = rng.normal(0, STUDY_STEP, (STUDY_CELLS, STUDY_FRAMES, 2))
+    if "3Vcm" in name:
+        steps[..., 0] += STUDY_TAXIS / 2 if "knockdown" in name else STUDY_TAXIS
+    steps[:STUDY_STUCK] = 0
+    steps += rng.normal(0, STUDY_DRIFT, 2)
+    starts = rng.uniform(0, STUDY_WIDTH, (STUDY_CELLS, 1, 2))
+    paths = starts + steps.cumsum(axis=1) + rng.normal(0, STUDY_NOISE, steps.shape)
+    return Tracks.from_array(paths, registry()[name]["frame_interval"], simulated=True)
 
 
 def _t_cells(seed: int) -> Tracks:

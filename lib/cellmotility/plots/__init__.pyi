@@ -1,5 +1,7 @@
 from . import tracks as tracks
 from .colors import colors_for as colors_for
+from .conditions import differences as differences
+from .conditions import replicate_curves as replicate_curves
 from .directions import quality as quality
 from .directions import rose as rose
 from .directions import stage_drift as stage_drift

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 
 @theme()
-def rose(motion: "CommonMotion", ax: Axes | None = None, color: Any = DATA) -> Axes:
+def rose(
+    motion: "CommonMotion", ax: Axes | None = None, color: Any = DATA, cue: bool = False
+) -> Axes:
     """Draw how many tracks head in each direction, as sectors of a circle.
 
     This is what `cm.common_motion(tracks).plot()` draws. The area of a sector, and not its
@@ -30,6 +32,8 @@ def rose(motion: "CommonMotion", ax: Axes | None = None, color: Any = DATA) -> A
     ax : Axes, optional
         Where to draw. Ordinary axes are hidden, and polar axes are put inside them.
     color : colour
+    cue : bool
+        Whether +x is the direction of a cue, and is named so.
 
     Returns
     -------
@@ -50,9 +54,10 @@ def rose(motion: "CommonMotion", ax: Axes | None = None, color: Any = DATA) -> A
     width = 2 * np.pi / len(table)
     ax.bar(np.radians(table.degrees), np.sqrt(table.tracks), width, color=color, edgecolor="white")
     most = max(table.tracks.max(), 1)
-    ax.set_xticks(np.radians([0, 90, 180, 270]), ["+x", "+y", "−x", "−y"])
+    sides = ["cue", "", "away", ""] if cue else ["+x", "+y", "−x", "−y"]
+    ax.set_xticks(np.radians([0, 90, 180, 270]), sides)
     ax.set(ylim=(0, np.sqrt(most)), yticks=[])
-    ax.set_xlabel(f"direction of tracks (the rim is {most:,})")
+    ax.set_xlabel(f"direction (the rim is {most:,} tracks)")
     return ax
 
 

@@ -1,11 +1,10 @@
 """The blocks that a report is made of, and how they look on the page and in a notebook."""
 
+import re
 from base64 import b64encode
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
-from pathlib import Path
-from string import Template
 
 import mistune
 import pandas as pd
@@ -22,23 +21,38 @@ NOTEBOOK_STYLES = {
 }
 # These classes keep JupyterLab from reading the $ in a user's label as mathematics.
 NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
+PHONE = "screen and (max-width: 600px)"
+LONG_WORD = re.compile(r"\S{25}")
+"""Such as a file's path, which may be broken anywhere to fit its column."""
+PRINTED_LETTERS = 100
+"""If a table's longest words add up to more than this, any word may be broken to fit on A4."""
 
 
 @dataclass(frozen=True)
 class Block:
-    """One paragraph, table or picture, as HTML and as plain text. `kind` is its CSS class."""
+    """One paragraph, table or picture, as HTML and as plain text. `kind` is its CSS class.
+
+    A block that `leads` stands at the very top of the page, and one that `answers` at the top of
+    its section. `narrow` is a picture's form for a phone.
+    """
 
     kind: str
     html: str
     text: str
     png: bytes | None = None
     in_summary: bool = False
+    leads: bool = False
+    answers: bool = False
+    narrow: bytes | None = None
 
     def on_page(self) -> str:
+        html = self.html
         if self.png:
-            source = f"data:image/png;base64,{b64encode(self.png).decode()}"
-            return f'<img alt="{escape(self.text)}" src="{source}">'
-        return f'<div class="{self.kind}">{self.html}</div>'
+            html = f'<img alt="{escape(self.text)}" src="{_data_url(self.png)}">'
+        if self.narrow:
+            source = f'<source media="{PHONE}" srcset="{_data_url(self.narrow)}">'
+            html = f"<picture>{source}{html}</picture>"
+        return f'<div class="{self.kind}">{html}</div>'
 
     def in_notebook(self) -> dict[str, str]:
         """Return the block as a cell's output, which maps media types to contents."""
@@ -50,8 +64,12 @@ class Block:
         return {"text/html": html, "text/plain": self.text}
 
 
+def anchor(heading: str) -> str:
+    return "section-" + "-".join(re.findall(r"[a-z0-9]+", heading.lower()))
+
+
 def heading(text: str) -> Block:
-    return Block("heading", f"<h2>{escape(text)}</h2>", text)
+    return Block("heading", f'<h2 id="{anchor(text)}">{escape(text)}</h2>', text)
 
 
 def prose(markdown: str) -> Block:
@@ -72,22 +90,25 @@ def facts(labelled: Mapping[str, str]) -> Block:
 
 
 def table(rows: pd.DataFrame) -> Block:
-    html = rows.to_html(index=False, border=0, na_rep="", float_format="{:.4g}".format)
-    for tag in ("th", "td"):  # a notebook would align the sentences in a table to the right
-        html = html.replace(f"<{tag}>", f'<{tag} style="text-align: left">')
-    return Block("table", html, rows.to_string(index=False))
+    with pd.option_context("display.max_colwidth", None):
+        html = rows.to_html(index=False, border=0, na_rep="", float_format="{:.4g}".format)
+        text = rows.to_string(index=False, na_rep="", float_format="{:.4g}".format)
+
+    def styled(cell: re.Match[str]) -> str:
+        tag, content = cell.groups()
+        long = ' class="long"' if LONG_WORD.search(content) else ""
+        # A notebook would align the sentences in a table to the right.
+        return f'<{tag}{long} style="text-align: left">{content}'
+
+    columns = (" ".join(map(str, [name, *values])).split() for name, values in rows.items())
+    letters = sum(max(map(len, words), default=0) for words in columns)
+    kind = "table wide" if letters > PRINTED_LETTERS else "table"
+    return Block(kind, re.sub(r"<(th|td)>([^<]*)", styled, html), text)
 
 
-def picture(png: bytes, description: str) -> Block:
-    return Block("picture", "", description, png)
+def picture(png: bytes, description: str, narrow: bytes | None = None) -> Block:
+    return Block("picture", "", description, png, narrow=narrow)
 
 
-def page(title: str, blocks: Sequence[Block]) -> str:
-    """Return the report as one HTML file that loads nothing, with its summary at the top."""
-    template = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
-    summary = _joined(block for block in blocks if block.in_summary)
-    return Template(template).substitute(title=escape(title), summary=summary, body=_joined(blocks))
-
-
-def _joined(blocks: Iterable[Block]) -> str:
-    return "\n".join(block.on_page() for block in blocks)
+def _data_url(png: bytes) -> str:
+    return f"data:image/png;base64,{b64encode(png).decode()}"

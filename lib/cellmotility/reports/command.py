@@ -10,10 +10,10 @@ import nbformat
 from nbformat import v4
 
 from cellmotility.reports.folder import check_free, replace_report
-from cellmotility.reports.report import OPENING, Report
+from cellmotility.reports.report import FILTERS, OPENING, Report
 from cellmotility.reproduce.pairs import NOTEBOOK_METADATA
 
-ALWAYS_WRITTEN = ("report.html", "report.ipynb", "methods.txt", "summary.txt")
+ALWAYS_WRITTEN = ("report.html", "report.ipynb", "methods.txt", "summary.txt", "filters.csv")
 INTRODUCTION = """\
 # {title}
 
@@ -58,6 +58,8 @@ def _notebook_of(report: Report, arguments: Mapping[str, Any]) -> nbformat.Noteb
     cells = [v4.new_markdown_cell(introduction, id="introduction")]
     for number, (name, source) in enumerate(calls.items(), 1):
         blocks = report.parts[name].blocks
+        if name == OPENING and FILTERS in report.parts:
+            blocks = blocks + report.parts[FILTERS].blocks
         outputs = [v4.new_output("display_data", block.in_notebook()) for block in blocks]
         cells.append(v4.new_code_cell(source, id=name, execution_count=number, outputs=outputs))
     return v4.new_notebook(cells=cells, metadata=NOTEBOOK_METADATA)

@@ -3,9 +3,11 @@
 import math
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cellmotility.measures.preparation import Preparation
 from cellmotility.models.electrotaxis import PAPER_FIELD, Field, Parameters, Protocol, simulate
 from cellmotility.models.electrotaxis.windows import Recording
 from cellmotility.readers.copies import same_movies
@@ -14,6 +16,7 @@ from cellmotility.readers.folders import named_path
 from cellmotility.readers.formats import first_frame_of
 from cellmotility.readers.reading import checked_options, read_tracks
 from cellmotility.readers.sampling import renumbered
+from cellmotility.reports.filter_keys import filtered, filters_in
 from cellmotility.reports.toml_tables import Table, read_toml
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import minutes
@@ -55,21 +58,23 @@ def read_experiment(path: str | Path) -> Experiment:
     """Read the file and all the tracks that it names, whose paths start at its folder."""
     path = Path(path)
     top = read_toml(path)
-    top.allow("tracks", "predict", "start", "prior_width", *READING)
+    top.allow("tracks", "predict", "start", "prior_width", "select", *READING)
     settled = _is_settled(top)
     prior_width = _prior_width(top)
     sections = _track_sections(top)
+    filters = filters_in(top)
     fields = [_field(section) for section in sections]
     protocol = None
     if "predict" in top.values:
         protocol = _protocol(top.section("predict", top.values["predict"]))
 
     # Only now are the files read, since that takes time.
-    parts = [_tracks(section, top, path) for section in sections]
+    parts = [_tracks(section, top, path, filters) for section in sections]
     for _, later in same_movies(parts):
         with sections[later].at("file"):
             raise ValueError("These tracks are listed twice, and would count twice.")
     recordings = [_recording(*each) for each in zip(sections, parts, fields, strict=True)]
+    recordings = [replace(each, tracks=filtered(each.tracks, filters)) for each in recordings]
     protocol = replace(protocol or _reversal(recordings), settled=settled)
     return Experiment(tuple(recordings), settled, prior_width, protocol)
 
@@ -193,11 +198,12 @@ def _degrees(value: Any) -> float:
     return DEGREES[text]
 
 
-def _tracks(section: Table, top: Table, toml_file: Path) -> Tracks:
+def _tracks(section: Table, top: Table, toml_file: Path, filters: Preparation) -> Tracks:
     options = _reading_options(top) | _reading_options(section)
     with section.at("file"):
         try:
-            return read_tracks(named_path(toml_file, section.path("file")), **options)
+            file = named_path(toml_file, section.path("file"))
+            return filters.read(partial(read_tracks, file, **options))
         except ReadError as error:
             spellings = [READING[name] for name in error.arguments if name in READING]
             if not spellings:

@@ -10,6 +10,7 @@ under `your_data/` calls the same methods, one per cell. A section looks like th
             self.figure(figure, "fit", numbers, "A caption.")
             self.table(table, "parameters", "A caption.")
             self.say("A sentence, here.")
+            self.answer("The answer to the heading, which the page puts right below it.")
             self.conclude("A sentence here, and in the summary at the top of the page.")
             self.method("What was done, with its settings.", "A citation.")
 """
@@ -18,7 +19,7 @@ import hashlib
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial, wraps
 from importlib.metadata import version
 from pathlib import Path
@@ -29,10 +30,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cellmotility import live, paths
+from cellmotility.plots.narrow import for_phone
+from cellmotility.plots.scripts import can_draw
 from cellmotility.plots.style import theme
-from cellmotility.reports import blocks
+from cellmotility.reports import blocks, choices
 from cellmotility.reports.blocks import Block
 from cellmotility.reports.folder import free_folder, replace_report
+from cellmotility.reports.page import page
 from cellmotility.reproduce.recorder import Recorder
 from cellmotility.results import InsufficientDataError, Result
 from cellmotility.tracks.core import Tracks
@@ -41,6 +45,7 @@ from cellmotility.tracks.csv_text import write_csv
 MOST_ROWS = 200
 """A longer table is cut on the page, and is whole in its file."""
 OPENING = "opening"
+FILTERS = "filters"
 METHODS = "methods"
 
 Kind = TypeVar("Kind", bound="Report")
@@ -62,6 +67,7 @@ def section(heading: str) -> Callable[[Callable[[Kind], None]], Callable[[Kind],
     def decorate(write: Callable[[Kind], None]) -> Callable[[Kind], None]:
         @wraps(write)
         def run(report: Kind) -> None:
+            report._show_filters()
             with report._writing(write.__name__), theme():
                 report._add(blocks.heading(heading))
                 write(report)
@@ -106,6 +112,7 @@ class Report(Recorder):
         self.parts: dict[str, Part] = {OPENING: Part()}
         self.folder: Path | None = None
         self._inputs = [path.resolve() for path in inputs]
+        self._chosen: dict[str, list[Tracks]] = {}
         self._section: str | None = None
         self._cell_run: live.CellRun | None = None
 
@@ -120,7 +127,8 @@ class Report(Recorder):
         if tracks.simulated and not self.simulated:
             text = "These tracks are SIMULATED: nothing here is a measurement."
             with self._writing(OPENING):
-                self.conclude(text, alarm=True)
+                self.lead(text, alarm=True)
+        self._chosen[tracks.name] = [tracks]
         return super().use(tracks, checksum)
 
     def explain(self, markdown: str) -> None:
@@ -166,6 +174,23 @@ class Report(Recorder):
         >>> Report().conclude("Half of the cells reach the wound.")
         """
         self._add(blocks.paragraph(text, "alarm" if alarm else "finding", in_summary=True))
+
+    def answer(self, text: str, alarm: bool = False, summary: bool = False) -> None:
+        """Answer the section's heading. With `summary`, the answer is in the summary too."""
+        block = blocks.paragraph(text, "alarm" if alarm else "finding", in_summary=summary)
+        self._add(replace(block, answers=True))
+
+    def lead(self, content: str | pd.DataFrame, alarm: bool = False) -> None:
+        """Give the report's main answer, as a sentence or a small table, at the top of the page."""
+        if isinstance(content, str):
+            block = blocks.paragraph(content, "alarm" if alarm else "finding")
+        else:
+            block = blocks.table(content)
+        self._add(replace(block, in_summary=True, leads=True, answers=True))
+
+    def listing(self, rows: pd.DataFrame) -> None:
+        """Add a table that is only for reading, and has no file."""
+        self._add(blocks.table(rows))
 
     def skip(self, analysis: str, reason: object) -> None:
         """Say that an analysis was left out, and why."""
@@ -213,7 +238,9 @@ class Report(Recorder):
         """
         self._add(blocks.facts(result.describe() if isinstance(result, Result) else result))
 
-    def figure(self, figure: Figure, name: str, numbers: pd.DataFrame, caption: str) -> None:
+    def figure(
+        self, figure: Figure, name: str, numbers: pd.DataFrame, caption: str, leads: bool = False
+    ) -> None:
         """Add a figure, which is saved as `figures/NAME` in PNG, PDF and CSV.
 
         Parameters
@@ -226,6 +253,8 @@ class Report(Recorder):
             What it shows.
         caption : str
             Plain text.
+        leads : bool
+            Whether it stands at the top of the page, below the main answer.
 
         Examples
         --------
@@ -233,14 +262,17 @@ class Report(Recorder):
         >>> Report().figure(speeds.plot.hist().figure, "speeds", speeds, "Speeds in µm/min.")
         """
         data = ", ".join(self._checksums)
+        if not can_draw(data):
+            data = "as named in report.html"
         if self.simulated:
             data = f"SIMULATED: {data}"
         pictures = self._render(figure, data)
         for suffix, content in pictures.items():
             self._add_file(f"figures/{name}.{suffix}", content)
         self._add_csv(numbers, f"figures/{name}.csv")
-        self._add(blocks.picture(pictures["png"], caption))
-        self._add(blocks.caption(caption, f"figures/{name}"))
+        picture = blocks.picture(pictures["png"], caption, for_phone(figure, pictures["png"]))
+        self._add(replace(picture, leads=leads))
+        self._add(replace(blocks.caption(caption, f"figures/{name}"), leads=leads))
 
     def table(
         self, table: pd.DataFrame, name: str, caption: str, shown: pd.DataFrame | None = None
@@ -306,12 +338,13 @@ class Report(Recorder):
     @property
     def summary(self) -> str:
         """The sentences that open the page."""
-        return "\n\n".join(block.text for block in self._blocks() if block.in_summary)
+        opening = [block for block in self._filters() + self._blocks() if block.in_summary]
+        return "\n\n".join(block.text for block in sorted(opening, key=lambda each: not each.leads))
 
     def files(self) -> dict[str, bytes]:
         """Return the page, the figures and the tables, by their names in the report's folder."""
         texts = {
-            "report.html": blocks.page(self.TITLE, self._blocks()),
+            "report.html": page(self.TITLE, self._blocks(), self._filters()),
             "summary.txt": self.summary + "\n",
             "methods.txt": "\n\n".join(self._methods()) + "\n",
         }
@@ -399,13 +432,33 @@ class Report(Recorder):
         self.attach(name, partial(write_csv, table))
 
     def _blocks(self) -> list[Block]:
-        return [block for part in self._parts_in_order() for block in part.blocks]
+        def place(block: Block) -> tuple[bool, bool]:
+            return block.kind != "heading", not block.answers
+
+        return [each for part in self._parts_in_order() for each in sorted(part.blocks, key=place)]
+
+    def _filters(self) -> list[Block]:
+        return self.parts.get(FILTERS, Part()).blocks
+
+    def _show_filters(self) -> None:
+        """Before the first section, show what each filter removed from each group of tracks."""
+        if FILTERS in self.parts or not self._chosen:
+            return
+        with self._writing(FILTERS):
+            removed = choices.removals(self._chosen)
+            if removed.empty:
+                self._add(blocks.paragraph("No filter was used.", "caption"))
+                return
+            caption = "The tracks that each filter removed, in the order in which they were used."
+            self.table(removed, FILTERS, caption, choices.readable(removed))
+            self.conclude(choices.kept(removed))
+            self.method(f"The analysis left out {'; '.join(removed['filter'].unique())}.")
 
     def _parts_in_order(self) -> list[Part]:
         """Return the sections as the class lists them, the reader's cells, and the methods."""
         sections = [OPENING, *self.sections()]
         *analyses, methods = [self.parts.get(name, Part()) for name in sections]
-        additions = [part for name, part in self.parts.items() if name not in sections]
+        additions = [part for name, part in self.parts.items() if name not in (*sections, FILTERS)]
         if additions:
             additions.insert(0, Part([blocks.heading("Your own additions")]))
         return [*analyses, *additions, methods]
@@ -414,7 +467,7 @@ class Report(Recorder):
         """Return the methods paragraph, and then each citation."""
         sentences = [f"Tracks were analysed with cellmotility {version('cellmotility')}."]
         citations = set()
-        for part in self._parts_in_order():
+        for part in (self.parts.get(FILTERS, Part()), *self._parts_in_order()):
             sentences += part.methods
             citations.update(part.citations)
         return [" ".join(dict.fromkeys(sentences)), *sorted(citations)]

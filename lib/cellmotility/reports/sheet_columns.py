@@ -1,10 +1,12 @@
 """What the columns of a sample sheet mean. One that may be a calibration is never passed over."""
 
 import re
+from collections.abc import Sequence
 from difflib import get_close_matches
 
 import pandas as pd
 
+from cellmotility.measures.cues import Cue
 from cellmotility.readers.cells import key
 from cellmotility.readers.columns import name_and_unit
 from cellmotility.tracks.csv_text import is_number
@@ -13,6 +15,7 @@ from cellmotility.tracks.units import length_scale, time_scale
 REQUIRED = ("file", "condition", "replicate")
 OPTIONS = ("frame_interval", "pixel_size", "frame_step", "sheet")
 """The arguments of `read_tracks` that a column may give."""
+CUES = ("direction", "towards")
 
 LIKENESS = 0.7
 """A name that is this similar to an option's is taken for a misspelling of it."""
@@ -39,6 +42,7 @@ def option_of(column: str) -> str | None:
 def unknown_columns(table: pd.DataFrame) -> list[str]:
     """The names of the columns that are not used. One that looks like a calibration is an error."""
     unknown = [name for name in table if name and name not in REQUIRED and not option_of(name)]
+    unknown = [name for name in unknown if key(name) not in CUES]
     has_pixel_size = "pixel_size" in map(option_of, table)
     for position, name in enumerate(table):
         if name not in unknown or _REMARK.match(key(name)):
@@ -69,6 +73,37 @@ def options_in(row: pd.Series) -> dict[str, str]:
             cell += _unit_in_english(name_and_unit(column)[1])
         options[option] = cell
     return options
+
+
+def same_column(name: str, other: str) -> bool:
+    """Whether two names are one, apart from their case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold()) == re.sub(r"[\W_]", "", other.casefold())
+
+
+def cue_in(row: pd.Series) -> Cue | None:
+    """The cue that a row gives, if it gives one."""
+    cells = {key(column): cell for column, cell in row.items() if cell not in ("", "NA")}
+    direction = cells.get("direction")
+    return cue_from(direction and _with_decimal_point(direction), cells.get("towards"))
+
+
+def cue_from(direction: float | str | None, towards: Sequence[float] | str | None) -> Cue | None:
+    """The cue that has a `direction` in degrees, or that lies at the point `towards`."""
+    if direction is not None and towards is not None:
+        raise ValueError("A cue has a direction or lies towards a point. Give one of the two.")
+    try:
+        if towards is not None:
+            x, y = (
+                re.split(r"[,; ]+", towards.strip("() ")) if isinstance(towards, str) else towards
+            )
+            return Cue(point=(float(x), float(y)))
+        return None if direction is None else Cue(float(str(direction).removesuffix("°")))
+    except ValueError:
+        given = direction if towards is None else towards
+        raise ValueError(
+            f"Cannot read the cue {given!r}. A direction is a number of degrees from +x towards "
+            "+y, and towards is a point in µm, as in 120,340."
+        ) from None
 
 
 def _unit_in_english(unit: str) -> str:

@@ -26,7 +26,7 @@ from cellmotility.statistics.lags import lagged_samples
 from cellmotility.statistics.steps import MOST_ZEROS
 from cellmotility.statistics.verdicts import Verdict, differs
 from cellmotility.tracks.core import Tracks
-from cellmotility.tracks.units import Time
+from cellmotility.tracks.units import Time, time_text
 
 LEAST_SHAPE = 0.15
 GREATEST_SHAPE = 10.0
@@ -73,7 +73,7 @@ class DisplacementLaw(Result):
     @property
     def non_gaussian(self) -> Verdict:
         """Whether the shape differs from a Gaussian's."""
-        question = f"Do displacements over {self.lag:.3g} min differ from a Gaussian?"
+        question = f"Do displacements over {time_text(self.lag)} differ from a Gaussian?"
         return differs(question, "their shape γ", self.shape, GAUSSIAN_SHAPE, NEARLY_GAUSSIAN)
 
     def to_frame(self) -> pd.DataFrame:

@@ -22,7 +22,7 @@ from cellmotility.statistics.steps import about_common_motion
 from cellmotility.statistics.tamsd_kernel import mean_squares
 from cellmotility.statistics.verdicts import Verdict, exceeds
 from cellmotility.tracks.core import Tracks
-from cellmotility.tracks.units import Time, minutes
+from cellmotility.tracks.units import Time, minutes, time_text
 
 ALPHA_MARGIN = 0.1
 """Exponents that are closer than this describe the same spreading for any purpose."""
@@ -51,7 +51,7 @@ class PowerLaw(Result):
     @property
     def super_diffusive(self) -> Verdict:
         """Whether the recorded positions spread faster than a random walk, over these lags."""
-        quantity = f"α at lags of {self.lags[0]:.3g} to {self.lags[-1]:.3g} min"
+        quantity = f"α at lags of {time_text(self.lags[0])} to {time_text(self.lags[-1])}"
         question = "Is the motion super-diffusive?"
         return exceeds(question, quantity, self.alpha, null=1, margin=1 + ALPHA_MARGIN)
 

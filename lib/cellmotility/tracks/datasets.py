@@ -1,6 +1,7 @@
 """The measured data sets: found by checksum, never shipped and never swapped for others."""
 
 import csv
+import os
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -65,9 +66,8 @@ def fetch(name: str) -> Path:
             raise ValueError(f"{local} has the wrong checksum: it is not the published file.")
         return local
     downloads = pooch.create(
-        pooch.os_cache("cellmotility"),
+        _download_folder(),
         base_url="",
-        env="CELLMOTILITY_DOWNLOADS",
         registry={source["file"]: source["sha256"]},
         urls={source["file"]: source["url"]},
         retry_if_failed=RETRIES,
@@ -86,6 +86,17 @@ def fetch(name: str) -> Path:
             f"{source['file']} could not be downloaded ({type(error).__name__}). "
             f"Save {source['url']} under that name in a folder, and set CELLMOTILITY_DATA to it."
         ) from error
+
+
+def is_at_hand(name: str) -> bool:
+    """Whether a file is on this machine already, so that `fetch` would download nothing."""
+    folders = filter(None, [paths.local_data(), _download_folder()])
+    return any((folder / registry()[name]["file"]).exists() for folder in folders)
+
+
+def _download_folder() -> Path:
+    named = os.environ.get("CELLMOTILITY_DOWNLOADS")
+    return Path(named).expanduser() if named else pooch.os_cache("cellmotility")
 
 
 def _download(url: str, file: str, downloads: pooch.Pooch) -> None:
@@ -133,9 +144,14 @@ def load_dataset(name: str) -> Tracks:
     )
 
 
-def copy_all(folder: Path) -> None:
-    """Lay out every verified file as `CELLMOTILITY_DATA` expects it. Nothing is overwritten."""
+def copy_all(folder: Path, optional: bool = False) -> None:
+    """Lay out every verified file as `CELLMOTILITY_DATA` expects it. Nothing is overwritten.
+
+    The large files that the registry calls optional are left out, unless they are asked for.
+    """
     for name, source in registry().items():
+        if source.get("download") == "optional" and not optional:
+            continue
         target = folder / source["file"]
         if not target.exists():
             with atomic(target) as scratch:

@@ -131,7 +131,9 @@ def _keep_between(tracks: Chosen, axis: str, low: float, high: float) -> Chosen:
 def _recorded(before: Tracks, after: Chosen, name: str) -> Chosen:
     """The tracks after a filter, with a record and a note of what it removed."""
     points = len(before.frames)
-    removal = Removal(name, len(before) - len(after), points - len(after.frames), len(before), points)
+    removal = Removal(
+        name, len(before) - len(after), points - len(after.frames), len(before), points
+    )
     note = f"left out {name}: kept {len(after):,} of {len(before):,} tracks"
     return replace(after, removed=(*after.removed, removal), notes=(*after.notes, note))
 

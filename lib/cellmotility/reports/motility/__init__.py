@@ -1,7 +1,7 @@
 """`cellmotility report`: how one set of cells moves."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,14 @@ from cellmotility.measures.autocorrelation import MOST_LAGS
 from cellmotility.measures.direction import CommonMotion
 from cellmotility.measures.metrics import default_arrest_speed
 from cellmotility.measures.persistence import PersistentWalk
+from cellmotility.measures.preparation import Preparation
 from cellmotility.measures.quality import Quality
 from cellmotility.measures.replicates import random_subset
+from cellmotility.models.run_and_tumble.model import RadiusScan
+from cellmotility.models.superstatistics import Superstatistics
+from cellmotility.reports import choices
 from cellmotility.reports.examples import example_tracks
-from cellmotility.reports.motility import diffusion, models, overview
+from cellmotility.reports.motility import appendix, diffusion, models, overview
 from cellmotility.reports.report import Report
 from cellmotility.statistics.lags import lag_count, paper_lags
 from cellmotility.tracks.units import Time
@@ -31,6 +35,8 @@ class MotilityReport(Report):
         A tracker's exports, or folders of them. With none, the report is on measured T cells.
     frame_interval, frame_step, pixel_size, sheet, columns, labels
         As for `read_tracks`.
+    select : dict, optional
+        The filters of `Tracks.select`. `drop_flagged` names flags, or is "all".
     direction : float
         The direction of the cue, in degrees from +x towards +y.
     arrest_speed : float, optional
@@ -38,20 +44,22 @@ class MotilityReport(Report):
     remove_drift : bool
         Whether to subtract the references' motion or, with none, the mean motion.
     references : list of str
-        The IDs of tracks that are fixed, such as beads.
+        The IDs of tracks that are fixed, such as beads, or "immobile" to have them found.
+    use_all_tracks : bool
+        Whether the slowest analyses take every track, however many there are.
     seed : int
         The seed of all resampling, simulation and subsets.
 
     Attributes
     ----------
     tracks : Tracks
-        The tracks that are analysed. `recorded` holds them before any drift was removed.
+        The tracks that are analysed. `recorded` holds them before any filter or drift.
     metrics : pandas.DataFrame
         The measures of each track.
     long : Tracks
         The tracks that last `max_lag` or more, so that every lag describes the same cells.
     subset : Tracks
-        A random subset of `long`, for the slowest analyses.
+        A random subset of `long`, for the curve collapse and the run-and-tumble model.
     results : dict
         The result of each analysis that has run, by name.
 
@@ -60,7 +68,7 @@ class MotilityReport(Report):
     >>> report = MotilityReport("spots.csv", frame_interval="20 s")  # doctest: +SKIP
     >>> report.spreading()  # doctest: +SKIP
     >>> MotilityReport.sections()[:3]
-    ['quality', 'each_track', 'direction']
+    ['pace', 'quality', 'direction']
     """
 
     COMMAND = "report"
@@ -68,8 +76,8 @@ class MotilityReport(Report):
     TABLES = ("tracks", "quality")
 
     # The sections, in running order.
+    pace = overview.pace
     quality = overview.quality
-    each_track = overview.each_track
     direction = overview.direction
     persistence = diffusion.persistence
     spreading = diffusion.spreading
@@ -78,6 +86,9 @@ class MotilityReport(Report):
     levy_walk = models.levy_walk
     runs = models.runs
     superstatistics = models.superstatistics
+    each_track = appendix.each_track
+    definitions = appendix.definitions
+    reading = appendix.reading
 
     def __init__(
         self,
@@ -89,33 +100,31 @@ class MotilityReport(Report):
         sheet: str | None = None,
         columns: Mapping[str, Any] | None = None,
         labels: Sequence[str] = (),
+        select: Mapping[str, Any] | None = None,
         direction: float = 0,
         arrest_speed: float | None = None,
         remove_drift: bool = False,
         references: Sequence[str] = (),
+        use_all_tracks: bool = False,
         seed: int = 0,
     ) -> None:
-        if references and not remove_drift:
-            raise ValueError(
-                "Reference tracks serve to remove drift: add --remove-drift, or in a notebook set "
-                "remove_drift = True."
-            )
         inputs = paths.locate_all(files or [])
         super().__init__(inputs)
         self.cue_direction = direction
-        self.remove_drift = remove_drift
-        self.references = references
+        self.preparation = Preparation(select, remove_drift, references)
+        self.use_all_tracks = use_all_tracks
         self.seed = seed
         self.resampling: dict[str, Any] = {"bootstraps": BOOTSTRAPS, "seed": seed}
 
         if inputs:
-            read = cm.read_tracks(
-                inputs, frame_interval, pixel_size, sheet, columns, labels, frame_step
-            )
+            reader = partial(cm.read_tracks, inputs, frame_interval, pixel_size, sheet, columns)
+            read = self.preparation.read(partial(reader, frame_step=frame_step), labels)
         else:
             read = example_tracks("t_cells/no_attraction")
-        self.recorded = self.use(read.without_flat_z())
-        self.tracks = cm.remove_drift(self.recorded, references) if remove_drift else self.recorded
+        self.recorded = read.without_flat_z()
+        self.tracks = self.use(self.preparation.apply(self.recorded))
+        if self.tracks.removed and not self.tracks.spans.any():
+            raise choices.nothing_left(self.tracks.name, [self.tracks])
         self.metrics = cm.track_metrics(self.tracks, direction, arrest_speed)
         self.arrest_speed = arrest_speed or default_arrest_speed(self.tracks)
 
@@ -124,7 +133,7 @@ class MotilityReport(Report):
         self.max_lag = frames * frame
         self.lags = [lag * frame for lag in paper_lags(frames)]
         self.long = self.tracks.select(self.max_lag)
-        self.subset = random_subset(self.long, seed)
+        self.subset = self.long if use_all_tracks else random_subset(self.long, seed)
 
     # Several sections rest on these, and a reader may run the sections in any order.
 
@@ -142,3 +151,15 @@ class MotilityReport(Report):
     def walk(self) -> PersistentWalk:
         """The persistent walk that fits the tracks, if they can support one."""
         return cm.persistent_walk(self.tracks, self.max_lag, **self.resampling)
+
+    @cached_property
+    def radius_scan(self) -> RadiusScan:
+        """The choice of the run-and-tumble model's radius R, if the tracks can support one."""
+        if len(self.lags) < 2:
+            raise cm.InsufficientDataError("The tracks are too short to choose R.")
+        return cm.choose_radius(self.subset, self.max_lag, seed=self.seed)
+
+    @cached_property
+    def filtered(self) -> Superstatistics:
+        """The persistence and activity of every step of every track."""
+        return cm.superstatistics(self.tracks, sample=not self.use_all_tracks)

@@ -13,6 +13,7 @@ from cellmotility.reports.report import section
 from cellmotility.results import InsufficientDataError, stack
 from cellmotility.statistics.lags import paper_selection
 from cellmotility.statistics.steps import about_common_motion, refuse_rounded
+from cellmotility.tracks.units import time_text
 
 if TYPE_CHECKING:
     from cellmotility.reports.motility import MotilityReport
@@ -33,11 +34,13 @@ def persistence(report: MotilityReport) -> None:
     )
     with report.analysis("The persistent-walk fit"):
         walk = report.results["persistent_walk"] = report.walk
-        figure, (ax,) = cm.plots.panels(size=(5.2, 3))
+        figure, (ax,) = cm.plots.panels(size=(4.7, 3))
         walk.plot(ax)
         caption = "Velocities are taken about their mean, and the band is a 95% interval."
         report.figure(figure, "autocorrelation", walk.to_frame(), caption)
-        report.say(walk.persistent.sentence)
+        report.answer(findings.persistence(walk))
+        if walk.resolved:
+            report.say(walk.persistent.sentence)
         report.say(walk.misfit.sentence, alarm=bool(walk.misfit))
         if walk.misfit:
             report.say("So the numbers below only summarise the curve.")
@@ -45,7 +48,7 @@ def persistence(report: MotilityReport) -> None:
         report.facts(walk.parameters)
         report.method(
             "A persistent random walk (Pedersen et al. 2016), with jitter and localisation noise, "
-            f"was fitted to the velocity autocorrelation up to {report.max_lag:.4g} min, by "
+            f"was fitted to the velocity autocorrelation up to {time_text(report.max_lag)}, by "
             "weighted least squares.",
             findings.PEDERSEN,
         )
@@ -73,7 +76,7 @@ def spreading(report: MotilityReport) -> None:
         msd.plot(left, fit=fit)
         cm.plots.tamsds(by_axis, right)
         caption = (
-            f"(a) The {len(long):,} tracks that last {max_lag:.4g} min or more, with their mean "
+            f"(a) The {len(long):,} tracks that last {time_text(max_lag)} or more, with their mean "
             "and its power law. (b) The mean along each axis."
         )
         report.figure(figure, "tamsd", stack("axis", {long.axes: msd} | by_axis), caption)
@@ -81,10 +84,10 @@ def spreading(report: MotilityReport) -> None:
         unsteady = bool(report.checks.unsteady)
         if unsteady or report.motion.directed.estimate.low > 0:
             own = own_spreading(long, max_lag, unsteady, **report.resampling)
-        report.conclude(findings.spreading(fit, own, noisy))
+        report.answer(findings.spreading(fit, own, noisy), summary=True)
         report.method(
             "Following Partridge et al. (2022), α was fitted on log axes to the mean TAMSD of the "
-            f"{len(long):,} tracks that lasted {max_lag:.4g} min or more, up to that lag.",
+            f"{len(long):,} tracks that lasted {time_text(max_lag)} or more, up to that lag.",
             findings.PARTRIDGE,
         )
         if len(msd.lags) >= FEWEST_LAGS_TO_HALVE:
@@ -94,7 +97,7 @@ def spreading(report: MotilityReport) -> None:
             report.say(cm.is_slower_in_z(long, 0, max_lag, **report.resampling).sentence)
 
 
-@section("Are their displacements Gaussian?")
+@section("Do their displacements differ from a Gaussian?")
 def displacements(report: MotilityReport) -> None:
     """Fit the shape of the displacements' distribution, and measure G."""
     report.explain(
@@ -111,11 +114,11 @@ def displacements(report: MotilityReport) -> None:
         laws.plot(axes)
         caption = "Displacements along x at each lag."
         report.figure(figure, "displacements", laws.histograms(), caption)
-        report.conclude(findings.gaussianity(laws))
-        lags = ", ".join(f"{lag:.4g}" for lag in report.lags)
+        report.answer(findings.gaussianity(laws), summary=True)
+        lags = findings.joined(map(time_text, report.lags))
         report.method(
             "Generalised Gaussians were fitted by maximum likelihood to x displacements about the "
-            f"mean velocity, at lags of {lags} min.",
+            f"mean velocity, at lags of {lags}.",
             findings.PARTRIDGE,
         )
 
@@ -125,7 +128,7 @@ def displacements(report: MotilityReport) -> None:
         refuse_rounded(long, long.axes)
         g = cm.non_gaussianity(about_common_motion(long), max_lag, **report.resampling)
         report.results["non_gaussianity"] = g
-        figure, (ax,) = cm.plots.panels(size=(5.2, 3))
+        figure, (ax,) = cm.plots.panels(size=(4.7, 3))
         g.plot(ax)
         caption = (
             f"G of the {len(long):,} longest tracks. The pooled G sees differences between cells, "
@@ -136,7 +139,7 @@ def displacements(report: MotilityReport) -> None:
         report.facts(cm.gaussian_crossover(g))
 
 
-@section("Do they spread alike along each axis?")
+@section("How do their displacements grow along each axis?")
 def collapse(report: MotilityReport) -> None:
     """Find the exponent β that collapses the displacements' distributions, along each axis."""
     report.explain(
@@ -146,10 +149,10 @@ def collapse(report: MotilityReport) -> None:
     )
     if len(report.subset) < len(report.long):
         text = (
-            "The curve collapse, the run-and-tumble model and the superstatistics use a random "
+            "The curve collapse and the choice of the run-and-tumble model use a random "
             f"{len(report.subset):,} of the {len(report.long):,} long tracks (seed {report.seed})."
         )
-        report.say(text)
+        report.say(f"{text} The option --use-all-tracks takes them all.")
         report.method(text)
     collapses = report.results["curve_collapse"] = {}
     for axis in report.tracks.axes:
@@ -166,5 +169,6 @@ def collapse(report: MotilityReport) -> None:
         each.plot(ax)
     numbers = pd.concat(each.histograms() for each in collapses.values())
     report.figure(figure, "collapse", numbers, "Rescaled displacements about the mean velocity.")
-    report.facts({f"β along {axis}": str(each.estimate) for axis, each in collapses.items()})
+    exponents = [f"{each.estimate:.3g} along {axis}" for axis, each in collapses.items()]
+    report.answer(f"They grow with the exponent β of {findings.joined(exponents)}.")
     report.method("β minimised the Wasserstein distance between the rescaled distributions.")

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 import cellmotility as cm
+from cellmotility.models.superstatistics.passes import SEARCH_STEPS
 from cellmotility.reports import findings
 from cellmotility.reports.report import section
-from cellmotility.results import InsufficientDataError, stack
+from cellmotility.results import stack
 
 if TYPE_CHECKING:
     from cellmotility.models.run_and_tumble.model import RadiusScan, RunAndTumble
@@ -23,9 +26,10 @@ def levy_walk(report: MotilityReport) -> None:
         "earlier ones, so that cells which merely differ from each other do not look like one."
     )
     test = report.results["levy_walk"] = cm.is_levy_walk(report.tracks, **report.resampling)
-    report.say(f"{test.sentence} {test.rule}")
+    report.answer(test.sentence)
+    report.say(test.rule)
     if test.tail is not None:
-        figure, (ax,) = cm.plots.panels(size=(5.2, 3))
+        figure, (ax,) = cm.plots.panels(size=(4.7, 3))
         test.tail.plot(ax, label="flight length / the cell's usual length")
         caption = "The longest twentieth of the flights, with both fitted tails."
         report.figure(figure, "flights", test.tail.to_frame(), caption)
@@ -35,7 +39,7 @@ def levy_walk(report: MotilityReport) -> None:
     )
 
 
-@section("Runs and tumbles")
+@section("Does a run-and-tumble model miss how they spread?")
 def runs(report: MotilityReport) -> None:
     """Fit the run-and-tumble model, and show what it predicts."""
     report.explain(
@@ -46,9 +50,7 @@ def runs(report: MotilityReport) -> None:
     )
     model = None
     with report.analysis("The run-and-tumble model"):
-        if len(report.lags) < 2:
-            raise InsufficientDataError("The tracks are too short to choose R.")
-        scan = cm.choose_radius(report.subset, report.max_lag, seed=report.seed)
+        scan = report.radius_scan
         model = report.results["run_and_tumble"] = cm.run_and_tumble(report.subset, scan.radius)
         _describe_model(report, model, scan.radius)
         _predict(report, scan)
@@ -92,7 +94,7 @@ def _predict(report: MotilityReport, scan: RadiusScan) -> None:
     report.figure(figure, "prediction", stack("curve", curves), caption)
     if scan.at_end:
         report.say("The best R is at the end of the range that was tried.", alarm=True)
-    report.say(full.misfit.sentence, alarm=bool(full.misfit))
+    report.answer(full.misfit.sentence, alarm=bool(full.misfit))
     report.say(
         f"The model's α is {full.alpha:.3g}, and the cells' is {full.measured.fit().alpha:.3g}."
     )
@@ -108,7 +110,7 @@ def _split_by_persistence(report: MotilityReport, radius: float) -> None:
     del groups["no turn"]
     msds = {name: cm.tamsd(cells, report.max_lag) for name, cells in groups.items() if len(cells)}
     fits = {name: msd.fit(bootstraps=0) for name, msd in msds.items()}
-    figure, (ax,) = cm.plots.panels(size=(5.2, 3.3))
+    figure, (ax,) = cm.plots.panels(size=(4.7, 3.3))
     cm.plots.tamsds(msds, ax, fits, single_tracks=True)
     caption = (
         "Cells whose mean tumble is below 1.5 rad, and the rest. Any set of cells can be split "
@@ -124,21 +126,32 @@ def superstatistics(report: MotilityReport) -> None:
         "Superstatistics gives every step its own persistence q (1 keeps straight on, and −1 turns "
         "back) and activity a (the size of the random part of the velocity)."
     )
-    tracks = report.subset
+    tracks = report.tracks
     with report.analysis("Superstatistics"):
-        filtered = report.results["superstatistics"] = cm.superstatistics(tracks)
+        filtered = report.results["superstatistics"] = report.filtered
         cell = tracks[int((tracks.point_counts - tracks.missing_frames).argmax())]
         steps = filtered.steps[filtered.steps.track == cell.ids[0]]
         figure, (left, right) = cm.plots.panels(1, 2, size=(4, 3.1))
         filtered.plot(left)
         cm.plots.colored_path(cell, steps.t, steps.persistence, right)
-        right.set_title(cm.plots.plain(f"Track {cell.ids[0]}"))
-        caption = "The posterior means at every step, and one of the longest tracks."
-        report.figure(figure, "superstatistics", filtered.to_frame(), caption)
-        report.facts(filtered)
-        report.method(
-            "Persistence and activity were inferred at each step (Metzner et al. 2015), with "
-            f"p_min = {filtered.p_min:g} and a box radius of {filtered.radius}, chosen by "
-            "evidence.",
-            findings.METZNER,
+        caption = (
+            "(a) The estimated values of all the steps. (b) One of the longest tracks, "
+            f"{cell.ids[0]}, coloured by its persistence q."
         )
+        report.figure(figure, "superstatistics", filtered.to_frame(), caption)
+        report.answer(_changes(filtered.steps))
+        report.method(findings.filter_settings(filtered), findings.METZNER)
+        if len(filtered.steps) > SEARCH_STEPS and not report.use_all_tracks:
+            report.say(findings.sampled(report.seed))
+            report.method(findings.sampled(report.seed))
+
+
+def _changes(steps: pd.DataFrame) -> str:
+    """The mean of each value, and how much it varies within a track."""
+    within = steps.groupby("track")[["persistence", "activity"]].std(ddof=0).mean()
+    return (
+        f"The persistence q has a mean of {steps.persistence.mean():.2f}, and within a track a "
+        f"standard deviation of {within.persistence:.2f}. The activity a has a mean of "
+        f"{steps.activity.mean():.3g} µm/min, and within a track a standard deviation of "
+        f"{within.activity:.2g} µm/min."
+    )

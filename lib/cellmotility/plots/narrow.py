@@ -1,0 +1,104 @@
+"""A figure for a phone: its panels are cut out of the picture, and set one below another.
+
+Shrinking a row of panels to the width of a phone would leave their text too small to read.
+"""
+
+from io import BytesIO
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.transforms import Bbox
+from PIL import Image
+
+WIDEST = 4.7
+"""In inches. On a screen of 390 px, the labels of such a figure are about 9 px high."""
+MARGIN = 3
+"""In pixels, around each part that is cut out."""
+COLOURS = 128
+"""A palette of so many makes the second picture far smaller than the first."""
+
+
+def for_phone(figure: Figure, png: bytes) -> bytes | None:
+    """Rearrange the PNG of a figure whose layout is fixed. None means that it is fine as it is."""
+    panels = _panels(figure)
+    if figure.get_figwidth() <= WIDEST or len(panels) < 2:
+        return None
+    picture = Image.open(BytesIO(png)).convert("RGB")
+    scale = picture.width / figure.bbox.width
+
+    def cut(box: Bbox) -> Image.Image:
+        left, bottom, right, top = (round(edge * scale) for edge in box.extents)
+        return picture.crop(
+            (
+                max(left - MARGIN, 0),
+                max(picture.height - top - MARGIN, 0),
+                min(right + MARGIN, picture.width),
+                min(picture.height - bottom + MARGIN, picture.height),
+            )
+        )
+
+    tiles = [cut(box) for box in panels]
+    width = max(tile.width for tile in tiles)
+    keys = [cut(box) for legend in figure.legends for box in _entries(legend)]
+    rows = _in_rows(keys, width) + [[tile] for tile in tiles]
+    for text in figure.texts:  # the line that names the data
+        footer = cut(text.get_window_extent())
+        footer.thumbnail((width, footer.height))
+        rows.append([footer])
+    return _pasted(rows)
+
+
+def _panels(figure: Figure) -> list[Bbox]:
+    """The box around each lettered panel, with the colour bars and strips that belong to it."""
+    boxes = {ax: box for ax in figure.axes if (box := ax.get_tightbbox()) is not None}
+    lettered = {ax: box for ax, box in boxes.items() if ax.get_title(loc="left")}
+    if not lettered:
+        return []
+    for ax in boxes.keys() - lettered.keys():
+        owner = min(lettered, key=lambda panel, ax=ax: _distance(panel, ax))  # type: ignore[misc]
+        lettered[owner] = Bbox.union([lettered[owner], boxes[ax]])
+    return list(lettered.values())
+
+
+def _distance(panel: Axes, other: Axes) -> tuple[bool, float]:
+    """A part with no letter belongs to the nearest panel that is above it or to its left."""
+    across = other.bbox.x0 - panel.bbox.x0
+    down = panel.bbox.y1 - other.bbox.y1
+    return min(across, down) < -MARGIN, abs(across) + abs(down)
+
+
+def _entries(legend: Legend) -> list[Bbox]:
+    """The box around a legend's title, and around each of its marks with its text."""
+    boxes = [legend.get_title().get_window_extent()] if legend.get_title().get_text() else []
+    for text in legend.get_texts():
+        box = text.get_window_extent()
+        font = float(text.get_fontsize()) * legend.figure.dpi / 72
+        mark = (legend.handlelength + legend.handletextpad) * font
+        boxes.append(Bbox.from_extents(box.x0 - mark, box.y0, box.x1, box.y1))
+    return boxes
+
+
+def _in_rows(tiles: list[Image.Image], width: int) -> list[list[Image.Image]]:
+    rows: list[list[Image.Image]] = []
+    for tile in tiles:
+        if not rows or sum(each.width for each in rows[-1]) + tile.width > width:
+            rows.append([])
+        rows[-1].append(tile)
+    return rows
+
+
+def _pasted(rows: list[list[Image.Image]]) -> bytes:
+    widths = [sum(tile.width for tile in row) for row in rows]
+    heights = [max(tile.height for tile in row) + MARGIN for row in rows]
+    sheet = Image.new("RGB", (max(widths), sum(heights)), "white")
+    top = 0
+    for row, width, height in zip(rows, widths, heights, strict=True):
+        left = (sheet.width - width) // 2
+        for tile in row:
+            sheet.paste(tile, (left, top))
+            left += tile.width
+        top += height
+    png = BytesIO()
+    sheet.quantize(COLOURS, Image.Quantize.MAXCOVERAGE).save(png, "png")
+    return png.getvalue()
