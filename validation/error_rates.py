@@ -13,7 +13,7 @@ from pathlib import Path
 import joblib
 import pandas as pd
 
-from claims import on_electrotaxis, on_models, on_studies, on_tracks, panel, scoring
+from claims import on_designs, on_electrotaxis, on_models, on_studies, on_tracks, panel, scoring
 
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs/error-rates.md"
@@ -29,6 +29,7 @@ def jobs() -> list[tuple]:
         (on_studies, on_studies.WITH_MODELS, {}, SLOW_REPEATS),
         (on_tracks, panel.PANEL, panel.CLEAR_CASES, REPEATS),
         (on_studies, on_studies.PANEL, on_studies.CLEAR_CASES, REPEATS),
+        (on_designs, on_designs.PANEL, on_designs.CLEAR_CASES, REPEATS),
         (on_electrotaxis, on_electrotaxis.PANEL, on_electrotaxis.CLEAR_CASES, REPEATS),
     ]
     found = []
@@ -77,6 +78,7 @@ def main() -> None:
         )
     rows = pd.concat(parts, ignore_index=True)
     power = on_tracks.POWER | on_models.POWER | on_studies.POWER | on_electrotaxis.POWER
+    power |= on_designs.POWER
     tables = {
         "verdicts": scoring.verdict_table(rows, power),
         "intervals": scoring.interval_table(rows),

@@ -24,8 +24,8 @@ class Cue:
 
     def __str__(self) -> str:
         if self.point:
-            return "towards ({:g}, {:g}) µm".format(*self.point)
-        return f"{self.direction:g}° from +x"
+            return "at ({:g}, {:g}) µm".format(*self.point)
+        return f"at {self.direction:g}° from +x"
 
 
 def cue_angles(tracks: Tracks, rows: np.ndarray | None = None) -> np.ndarray:

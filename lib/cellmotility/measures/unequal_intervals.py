@@ -30,8 +30,12 @@ from cellmotility.tracks.core import Tracks
 
 NODES = 3
 """A line through two leaves an error of up to 3% in speed, which a large study would detect."""
+FEWEST_STEPS = 2
+"""In a piece, even if most tracks are too short for that: a single step is always straight."""
 LEFT_OUT = ("persistence_time", *OF_RUNS, *OF_FILTER)
-WHY_LEFT_OUT = (
+WHY_FEWEST_STEPS = 2
+"""In a piece, even if most tracks are too short for that: a single step is always straight."""
+LEFT_OUT = (
     "The fitted values depend on the frame interval, and the files' intervals have no common "
     "multiple near enough to thin them to."
 )
@@ -69,7 +73,7 @@ def measure_unequal(
     coarsest = coarsest_interval(parts)
     groups = [group for part in parts for group in each_replicate(part).items()]
     usual = min(common_span([tracks]) * tracks.frame_interval for _, tracks in groups)
-    span = max(int(usual / coarsest + INTERVAL_TOLERANCE), 1)
+    span = max(int(usual / coarsest + INTERVAL_TOLERANCE), FEWEST_STEPS)
     if arrest_speed is None:
         arrest_speed = next(filter(None, map(default_arrest_speed, parts)), None)
 

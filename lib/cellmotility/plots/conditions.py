@@ -23,7 +23,7 @@ LINE_HEIGHT = 0.13
 INTERVAL_HEIGHT = 0.2
 AXIS_HEIGHT = 0.2
 SUPERPLOT_SIZE = (3, 2.1)
-LONE_SIZE = (3.7, 3.2)
+LONE_SIZE = (4.2, 3.3)
 LABELS_HEIGHT = 1.3
 """What the names of the conditions, the letter and the axis of the differences add to a panel."""
 
@@ -92,9 +92,10 @@ def estimation_figure(
     strip = AXIS_HEIGHT + max(sum(map(_height, _names(rows))) for rows in rows_of.values())
     if len(labels) == 1:
         figure, axes = panels(1, 2, (LONE_SIZE[0], max(LONE_SIZE[1], strip)))
-        above, below = axes[:1], axes[1:]
+        above, below = np.split(axes, 2)
     else:
         figure, above, below = _stacked(len(labels), replicates.condition.nunique(), strip)
+    figure.get_layout_engine().set(wspace=0.05)  # type: ignore[union-attr, call-arg]
     superplots(cells, labels, above, paired, replicates)
     for rows, ax in zip(rows_of.values(), below, strict=True):
         differences(rows, ax)
@@ -165,7 +166,7 @@ def replicate_curves(
 
 def _names(table: pd.DataFrame) -> list[str]:
     names = table.get("name", table.condition.astype(str) + " − " + table.control.astype(str))
-    return [textwrap.fill(name, LETTERS_A_LINE) for name in names]
+    return [textwrap.fill(name, LETTERS_A_LINE, break_on_hyphens=False) for name in names]
 
 
 def _height(name: str) -> float:

@@ -6,6 +6,8 @@ Shrinking a row of panels to the width of a phone would leave their text too sma
 from io import BytesIO
 
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.transforms import Bbox
@@ -21,8 +23,11 @@ COLOURS = 128
 
 def for_phone(figure: Figure, png: bytes) -> bytes | None:
     """Rearrange the PNG of a figure whose layout is fixed. None means that it is fine as it is."""
-    panels = _panels(figure)
-    if figure.get_figwidth() <= WIDEST or len(panels) < 2:
+    if figure.get_figwidth() <= WIDEST:
+        return None
+    renderer = FigureCanvasAgg(figure).get_renderer()
+    panels = _panels(figure, renderer)
+    if len(panels) < 2:
         return None
     picture = Image.open(BytesIO(png)).convert("RGB")
     scale = picture.width / figure.bbox.width
@@ -40,18 +45,18 @@ def for_phone(figure: Figure, png: bytes) -> bytes | None:
 
     tiles = [cut(box) for box in panels]
     width = max(tile.width for tile in tiles)
-    keys = [cut(box) for legend in figure.legends for box in _entries(legend)]
+    keys = [cut(box) for legend in figure.legends for box in _entries(legend, renderer)]
     rows = _in_rows(keys, width) + [[tile] for tile in tiles]
     for text in figure.texts:  # the line that names the data
-        footer = cut(text.get_window_extent())
+        footer = cut(text.get_window_extent(renderer))
         footer.thumbnail((width, footer.height))
         rows.append([footer])
     return _pasted(rows)
 
 
-def _panels(figure: Figure) -> list[Bbox]:
+def _panels(figure: Figure, renderer: RendererBase) -> list[Bbox]:
     """The box around each lettered panel, with the colour bars and strips that belong to it."""
-    boxes = {ax: box for ax in figure.axes if (box := ax.get_tightbbox()) is not None}
+    boxes = {ax: box for ax in figure.axes if (box := ax.get_tightbbox(renderer)) is not None}
     lettered = {ax: box for ax, box in boxes.items() if ax.get_title(loc="left")}
     if not lettered:
         return []
@@ -68,14 +73,16 @@ def _distance(panel: Axes, other: Axes) -> tuple[bool, float]:
     return min(across, down) < -MARGIN, abs(across) + abs(down)
 
 
-def _entries(legend: Legend) -> list[Bbox]:
+def _entries(legend: Legend, renderer: RendererBase) -> list[Bbox]:
     """The box around a legend's title, and around each of its marks with its text."""
-    boxes = [legend.get_title().get_window_extent()] if legend.get_title().get_text() else []
+    legend.draw(renderer)  # its entries still stand where the PDF had them
+    title = legend.get_title()
+    boxes = [title.get_window_extent(renderer)] if title.get_text() else []
     for text in legend.get_texts():
-        box = text.get_window_extent()
+        box = text.get_window_extent(renderer)
         font = float(text.get_fontsize()) * legend.figure.dpi / 72
         mark = (legend.handlelength + legend.handletextpad) * font
-        boxes.append(Bbox.from_extents(box.x0 - mark, box.y0, box.x1, box.y1))
+        boxes.append(Bbox.from_extents(box.x0 - mark, box.y0, box.x1 + font, box.y1))
     return boxes
 
 

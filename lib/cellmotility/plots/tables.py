@@ -21,6 +21,8 @@ MOST_DOTS = 500
 """More dots than this for one replicate merge into a blot."""
 CONDITION_WIDTH = 0.7
 """The share of the distance between two conditions that one condition's replicates fill."""
+LETTERS_AN_INCH = 15
+"""Of the names below an axis."""
 
 
 @theme()
@@ -257,14 +259,24 @@ def _superplot(
     centres = np.arange(len(overall))
     reach = CONDITION_WIDTH / 2
     ax.hlines(overall, centres - reach, centres + reach, color=INK, linewidth=1.2, zorder=3)
-    ticks = [plain(textwrap.fill(str(name), 12)) for name in overall.index]
-    slanted: dict[str, Any] = {"rotation": 45, "ha": "right"} if len(ticks) > 3 else {}
-    ax.set_xticks(centres, ticks, **slanted)
-    ax.set(xlabel="", ylabel=label_of(column), xlim=(-0.6, len(ticks) - 0.4))
+    _name_conditions(ax, list(map(str, overall.index)))
+    ax.set(xlabel="", ylabel=label_of(column), xlim=(-0.6, len(overall) - 0.4))
     if column not in cells and means[column].min() > 0:
         # With no dots to set the scale, an axis from zero keeps a small difference small.
         ax.set_ylim(0, 1.1 * means[column].max())
     return ax
+
+
+def _name_conditions(ax: Axes, names: list[str]) -> None:
+    """Write the names below their places, on a slant if they would touch."""
+    lines = [
+        [line for part in name.replace(", ", ",\n").split("\n") for line in textwrap.wrap(part, 12)]
+        for name in names
+    ]
+    longest = max((len(line) for own in lines for line in own), default=0)
+    room = LETTERS_AN_INCH * ax.bbox.width / ax.figure.dpi / len(names)
+    slanted: dict[str, Any] = {"rotation": 45, "ha": "right"} if longest > room else {}
+    ax.set_xticks(range(len(names)), [plain("\n".join(own)) for own in lines], **slanted)
 
 
 def _placed(replicates: pd.DataFrame) -> pd.DataFrame:
@@ -298,6 +310,7 @@ def _cell_dots(
                 ax=ax,
             )
         marks.note_left_out(ax, len(drawn), len(cells), "cells")
+        ax.margins(y=0.1)  # This leaves room for the note below the lowest dot.
 
 
 @contextmanager

@@ -24,7 +24,9 @@ NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
 PHONE = "screen and (max-width: 600px)"
 LONG_WORD = re.compile(r"\S{25}")
 """Such as a file's path, which may be broken anywhere to fit its column."""
-PRINTED_LETTERS = 100
+SHORT_CELL = 11
+"""A cell of so many letters, such as a date, is kept on one line."""
+PRINTED_LETTERS = 105
 """If a table's longest words add up to more than this, any word may be broken to fit on A4."""
 
 
@@ -96,12 +98,14 @@ def table(rows: pd.DataFrame) -> Block:
 
     def styled(cell: re.Match[str]) -> str:
         tag, content = cell.groups()
-        long = ' class="long"' if LONG_WORD.search(content) else ""
+        kind = ' class="long"' if LONG_WORD.search(content) else ""
+        if tag == "td" and len(content) <= SHORT_CELL:
+            kind = ' class="short"'
         # A notebook would align the sentences in a table to the right.
-        return f'<{tag}{long} style="text-align: left">{content}'
+        return f'<{tag}{kind} style="text-align: left">{content}'
 
     columns = (" ".join(map(str, [name, *values])).split() for name, values in rows.items())
-    letters = sum(max(map(len, words), default=0) for words in columns)
+    letters = sum(max([SHORT_CELL, *map(len, words)]) for words in columns)
     kind = "table wide" if letters > PRINTED_LETTERS else "table"
     return Block(kind, re.sub(r"<(th|td)>([^<]*)", styled, html), text)
 

@@ -76,23 +76,23 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
         cells = {"tracks at the start": f"{start:,}"}
         cells |= dict.fromkeys("less " + table["filter"], "0")
         for row in rows.itertuples():
-            text = f"{row.tracks:,} ({row.tracks / start:.0%})"
+            text = f"{row.tracks:,} ({row.tracks / start:.0%})" if row.tracks else "0"
             if row.filter.startswith("points"):
-                text += f", and {row.points / row.of_points:.0%} of the points"
+                points = f"{row.points / row.of_points:.0%} of the points"
+                text = f"{text}, and {points}" if row.tracks else points
             cells[f"less {row.filter}"] = text
         columns[group] = cells | {"tracks that are left": f"{start - rows.tracks.sum():,}"}
     shown = pd.DataFrame(columns)
-    return (shown.T if len(columns) > MOST_COLUMNS else shown).reset_index(names=" ")
+    return (shown.T if len(columns) > MOST_COLUMNS else shown).reset_index(names="filters")
 
 
 def kept(table: pd.DataFrame) -> str:
     """A sentence on how much of each group is left."""
     groups = table.groupby("group", sort=False)
     shares = 1 - groups.tracks.sum() / groups.of_tracks.first()
-    if len(shares) == 1:
-        return f"The filters kept {shares.iloc[0]:.0%} of the tracks."
     if shares.nunique() == 1:
-        return f"The filters kept {shares.iloc[0]:.0%} of the tracks of every group."
+        total = groups.of_tracks.first().sum()
+        return f"The filters kept {total - table.tracks.sum():,} of the {total:,} tracks."
     return (
         f"The filters kept from {shares.min():.0%} of the tracks (“{shares.idxmin()}”) to "
         f"{shares.max():.0%} (“{shares.idxmax()}”). A filter that takes more from one group can "

@@ -51,7 +51,10 @@ def p_value(p: float) -> str:
 def persistence(walk: PersistentWalk) -> str:
     """How long the cells keep their course, or why that is not known."""
     if walk.resolved:
-        return f"Their persistence time, in minutes, is {walk.persistence_time:.3g}."
+        text = f"Their persistence time, in minutes, is {walk.persistence_time:.3g}."
+        if walk.misfit:
+            text += " That is only a summary, since one persistence time does not fit these cells."
+        return text
     return f"These tracks establish no persistence time. {walk.persistent.sentence}"
 
 
@@ -134,14 +137,10 @@ def three_digits(value: float) -> str:
     return "" if math.isnan(value) else f"{float(f'{value:.3g}'):g}"
 
 
-def joined(words: Iterable[str], last: str = "and") -> str:
+def joined(words: Iterable[str]) -> str:
     """A list as a sentence has it: "a, b and c"."""
     *others, final = words
-    return f"{', '.join(others)} {last} {final}" if others else final
-
-
-def quoted(names: Iterable[str]) -> str:
-    return joined((f"“{name}”" for name in names), "or")
+    return f"{', '.join(others)} and {final}" if others else final
 
 
 def panel_title(name: str) -> str:

@@ -21,7 +21,7 @@ def page(title: str, blocks: Sequence[Block], filters: Sequence[Block]) -> str:
         filters=_joined(block for block in filters if not block.in_summary),
         summary=_joined(each for each in (*filters, *blocks) if each.in_summary and not each.leads),
         contents="\n".join(links),
-        body=_joined(block for block in blocks if block.in_summary or not block.leads),
+        body=_joined(block for block in blocks if block.kind == "finding" or not block.leads),
     )
 
 

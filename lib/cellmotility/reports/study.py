@@ -1,7 +1,9 @@
 """A study as `compare` analyses it: the sheet's files, filtered and, if possible, on one clock."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,8 @@ from cellmotility.measures.cues import Cue, cue_angles
 from cellmotility.measures.metrics import track_metrics
 from cellmotility.measures.preparation import IMMOBILE, Preparation
 from cellmotility.measures.quality import Quality, check_quality
-from cellmotility.measures.replicates import FACTOR
+from cellmotility.measures.replicates import FACTOR, Measured, measure_replicates
+from cellmotility.measures.unequal_intervals import measure_unequal
 from cellmotility.readers.errors import located
 from cellmotility.reports import choices
 from cellmotility.reports.samples import Sample, pool
@@ -33,7 +36,7 @@ class Study:
         The files that have tracks left. `emptied` holds the others.
     parts : list of Tracks
         All the tracks, with their labels. That is one set if the files can be thinned to a common
-        interval, and otherwise one for each file.
+        interval, and otherwise one for each run of rows that share their interval.
     factor : str or None
         The sheet's column that is the second factor.
     has_cue : bool
@@ -74,12 +77,21 @@ class Study:
         try:
             self.parts = [self._pooled(self.rows)]
         except InsufficientDataError:
-            self.parts = [self._pooled([sample]) for sample in self.rows]
+            runs = groupby(self.rows, lambda sample: sample.tracks.frame_interval)
+            self.parts = [self._pooled(list(files)) for _, files in runs]
 
     @property
     def interval(self) -> float:
         """The frame interval, in minutes, for which the measures hold."""
         return max(part.frame_interval for part in self.parts)
+
+    def measure(
+        self, measures: Sequence[str], arrest_speed: float | None = None, sample: bool = True
+    ) -> Measured:
+        """Measure every cell and replicate, as `measure_replicates` does."""
+        if len(self.parts) > 1:
+            return measure_unequal(self.parts, measures, arrest_speed)
+        return measure_replicates(self.parts[0], measures, arrest_speed, self.seed, sample)
 
     def group_of(self, sample: Sample) -> str:
         """A file's condition, and its level of any second factor."""
@@ -90,13 +102,11 @@ class Study:
         """The quality checks of each file, as it is after the filters."""
         return [check_quality(sample.tracks, self.seed) for sample in self.rows]
 
-    @cached_property
-    def whole_tracks(self) -> pd.DataFrame:
+    def whole_tracks(self, arrest_speed: float | None) -> pd.DataFrame:
         """One row per track: its labels, its measures as a whole, and its flags."""
         tables = []
         for part in self.parts:
-            # Arrest needs the study's own threshold, so the report fills in that column.
-            metrics = track_metrics(part, cue_angles(part)).loc[:, "points":"alpha"]
+            metrics = track_metrics(part, cue_angles(part), arrest_speed).loc[:, "points":"alpha"]
             labels = pd.DataFrame(part.labels).assign(frame_interval=part.frame_interval)
             tables.append(labels.astype({cues.LABEL: str}).join(metrics))
         flags = np.concatenate([checks.flags for checks in self.checks])

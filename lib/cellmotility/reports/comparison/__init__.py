@@ -21,9 +21,7 @@ from cellmotility.measures.replicates import (
     UNIT,
     Measured,
     check_measures,
-    measure_replicates,
 )
-from cellmotility.measures.unequal_intervals import measure_unequal
 from cellmotility.reports.comparison import answers, appendix, descriptions
 from cellmotility.reports.comparison.names import Names
 from cellmotility.reports.examples import STUDY_FACTOR, example_samples
@@ -169,10 +167,7 @@ class ComparisonReport(Report):
     def measured(self) -> Measured:
         """The measures of each cell and replicate. Those that are quick are taken in any case."""
         measures = check_measures([*self.measures, *OF_TRACKS, *OF_WALK])
-        if len(self.study.parts) > 1:
-            return measure_unequal(self.study.parts, measures, self.arrest_speed)
-        sample = not self.use_all_tracks
-        return measure_replicates(self.tracks, measures, self.arrest_speed, self.seed, sample)
+        return self.study.measure(measures, self.arrest_speed, not self.use_all_tracks)
 
     @property
     def knows_direction(self) -> bool:
@@ -222,10 +217,7 @@ class ComparisonReport(Report):
     def cells(self) -> pd.DataFrame:
         """One row per track. A measure's form for comparing has `compared_` before its name."""
         compared = self.measured.cells.filter(list(MEASURES))
-        whole = self.study.whole_tracks.assign(
-            mean_turn=compared.pop("mean_turn"),
-            arrest_coefficient=compared.pop("arrest_coefficient"),
-        )
+        whole = self.study.whole_tracks(self.measured.arrest_speed)
         table = whole.join(self.measured.whole).join(compared.add_prefix("compared_"))
         return self.with_factor_name(table)
 

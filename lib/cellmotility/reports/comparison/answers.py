@@ -13,19 +13,20 @@ from cellmotility.reports.comparison import wording
 from cellmotility.reports.comparison.names import groups_of
 from cellmotility.reports.findings import DESCRIBED
 from cellmotility.reports.report import section
+from cellmotility.reports.study import group_name
 
 if TYPE_CHECKING:
     from cellmotility.reports.comparison import ComparisonReport
 
 USUALLY_DRAWN = ["mean_speed", "straightness", "directedness"]
-MOST_IN_SUMMARY = 5
-"""As many comparisons as two conditions at two levels have. More are left to their section."""
+MOST_IN_SUMMARY = 3
+"""If there are more comparisons of conditions than this, they are left to their section."""
 MOST_PANELS = 6
 FEW_COMPARISONS = 2
 """With more, a panel is so tall that only one row of them fits on a printed page."""
 CAPTION = (
     "Dots are cells, large marks are replicates, and a bar is the mean of the replicates. Each "
-    "difference has its 95% interval, and is red if the answer is yes. Its grey band holds the "
+    "difference has its 95% interval, and is coloured if the answer is yes. Its grey band holds the "
     "differences that are too small to matter."
 )
 
@@ -40,8 +41,11 @@ def differences(report: ComparisonReport) -> None:
     _draw(report, _main_measures(result), "answer", leads=True)
 
     comparisons = list(wording.comparisons(result))
-    for rows in comparisons:
-        report.answer(wording.sentence(rows), summary=len(comparisons) <= MOST_IN_SUMMARY)
+    of_conditions = [rows.iloc[0].get("effect", "condition") == "condition" for rows in comparisons]
+    for rows, is_main in zip(comparisons, of_conditions, strict=True):
+        report.answer(
+            wording.sentence(rows), summary=is_main and sum(of_conditions) <= MOST_IN_SUMMARY
+        )
     for sentence in _on_pairing(report):
         report.conclude(sentence, alarm=True)
     report.explain(
@@ -100,7 +104,8 @@ def _means(report: ComparisonReport) -> pd.DataFrame:
     replicates = report.measured.replicates
     measures = DESCRIBED + ["directedness"] * report.knows_direction
     means = replicates.filter(measures).groupby(groups_of(replicates)).mean()
-    shown = means.loc[list(report.names.groups)].map(findings.three_digits)
+    shown = means.reindex(index=list(report.names.groups), columns=measures)
+    shown = shown.map(findings.three_digits).replace("", "not measured")
     return shown.rename(columns=MEASURES).reset_index(names="mean of the replicates")
 
 
@@ -142,16 +147,39 @@ def _on_pairing(report: ComparisonReport) -> list[str]:
             "Replicates were taken as independent. If those of one name are the same mouse, donor "
             "or day, use --paired."
         ]
-    lacking = [
-        f"{findings.quoted(column.index[~column])} in “{group}”"
-        for group, column in present.items()
-        if not column.all()
-    ]
-    if not lacking:
-        return []
+    sentences = []
+    lone = _lone_replicates(report, present)
+    if lone:
+        sentences.append(
+            f"Some pairs are incomplete: {'; '.join(lone)}. A paired test uses the pairs that "
+            "there are."
+        )
+    comparisons = list(wording.comparisons(report.comparison))
+    unpaired = sum(rows.p.notna().any() and not rows.pairs.any() for rows in comparisons)
+    if unpaired:
+        sentences.append(
+            f"In {unpaired} of the {len(comparisons)} comparisons, too few replicates have a "
+            "partner. There they are all taken as independent."
+        )
+    return sentences
+
+
+def _lone_replicates(report: ComparisonReport, present: pd.DataFrame) -> list[str]:
+    """What each replicate lacks that a paired test has to leave out."""
+    lacking: dict[str, list[str]] = {}
+    for _, row in report.comparison[report.comparison.pairs > 0].iterrows():
+        if row.get("effect") == "factor":
+            pair = [group_name(row.within, level) for level in (row.condition, row.control)]
+        else:
+            pair = [
+                group_name(name, row.get("within", "")) for name in (row.condition, row.control)
+            ]
+        for replicate, has in present[pair].iterrows():
+            if has.sum() == 1:
+                lacking.setdefault(str(replicate), []).append(has.idxmin())
     return [
-        f"Some pairs are incomplete. There is no {'; no '.join(lacking)}. Each test uses the pairs "
-        "that there are. Where there are too few, it takes all its replicates as independent."
+        f"“{replicate}” lacks {findings.joined(f'“{group}”' for group in dict.fromkeys(groups))}"
+        for replicate, groups in lacking.items()
     ]
 
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from cellmotility.measures.replicates import OF_WALK
 from cellmotility.measures.resampling import INTERVAL_TOLERANCE
 from cellmotility.reports import choices, findings, glossary
 from cellmotility.reports.report import section
@@ -86,7 +85,7 @@ def models(report: ComparisonReport) -> None:
     if text := _on_intervals(report):
         report.conclude(text)
         report.method(text)
-    shown = {*report.comparison.measure, *measured.replicates.filter(findings.DESCRIBED)}
+    shown = {*report.comparison.measure, *findings.DESCRIBED}
     if report.knows_direction:
         shown.add("directedness")
     report.listing(glossary.table([*shown, "tamsd", "relative_autocorrelation"]))
@@ -97,9 +96,9 @@ def models(report: ComparisonReport) -> None:
 
     setting(findings.arrest(measured.arrest_speed))
     if report.study.has_cue:
-        cues = findings.joined(dict.fromkeys(str(sample.cue) for sample in report.study.rows))
-        setting(f"The cue, file by file, was {cues}.")
-    if OF_WALK.keys() & shown:
+        cue, *others = dict.fromkeys(sample.cue for sample in report.study.rows)
+        setting("Each file had its own cue." if others else f"The cue lay {cue}.")
+    if "diffusivity" in measured.replicates:
         setting(
             "The motility coefficient comes from a persistent walk (Pedersen et al. 2016), with "
             "jitter and localisation noise, which was fitted to each replicate's velocity "
@@ -133,6 +132,7 @@ def samples(report: ComparisonReport) -> None:
     sheet = pd.DataFrame(
         {"file": sample.name, "condition": sample.condition}
         | ({"factor": sample.cells[factor]} if factor else {})
+        | ({"cue": str(sample.cue)} if report.study.has_cue else {})
         | {
             "replicate": sample.replicate,
             "tracks": len(sample.tracks),
@@ -176,7 +176,8 @@ def _on_intervals(report: ComparisonReport) -> str:
         return (
             f"The files' frame intervals differ, so every measure is given for {interval}. A file "
             "with another interval was measured at three multiples of its own, and the results "
-            "were interpolated. No position was interpolated."
+            "were interpolated. No position was interpolated. The persistence time, the runs and the "
+            "superstatistics cannot be made comparable in this way, and are left out."
         )
     shortest = min(sample.tracks.frame_interval for sample in study.rows)
     if shortest < study.interval * (1 - INTERVAL_TOLERANCE):

@@ -97,7 +97,7 @@ def directions(report: ComparisonReport) -> None:
     caption = f"Whole tracks from a common origin, on one scale. {turned}{names.key}"
     report.figure(figure, "from_origin", counts, caption)
 
-    figure, axes = cm.plots.wrapped(len(groups), across, (3, 2.7))
+    figure, axes = cm.plots.wrapped(len(groups), across, (3, 2.9), subplot_kw={"polar": True})
     for (name, motion), ax in zip(motions.items(), axes, strict=True):
         cm.plots.rose(motion, ax, names.colors[names.groups[name]], cue=has_cue)
         ax.set_title(findings.panel_title(names.groups[name]))
@@ -142,6 +142,8 @@ def time_course(report: ComparisonReport) -> None:
                 marks.zero_line(ax)
         marks.shared_legend(axes)
         caption = f"Means over single steps, with time counted from frame 0. {BANDS}"
+        if report.knows_direction:
+            caption += " A single step is less directed than the longer pieces that are compared."
         numbers = report.with_factor_name(course)
         report.figure(figure, "time_course", numbers, caption + report.names.key)
 

@@ -62,7 +62,8 @@ class Names:
             return f"{levels[row.condition]} − {levels[row.control]}, in {conditions[row.within]}"
         pair = f"{conditions[row.condition]} − {conditions[row.control]}"
         if effect == "interaction":
-            return f"interaction: ({pair}) in {levels[row.within]}, less in {levels[row.against]}"
+            first = f"({pair}) in {levels[row.within]}"
+            return f"interaction: {first}, minus the same in {levels[row.against]}"
         return f"{pair}, in {levels[row.within]}" if effect else pair
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cellmotility.reports import glossary
 from cellmotility.reports.findings import joined, p_value, three_digits
-from cellmotility.statistics.bootstrap import LEVEL, Estimate
+from cellmotility.statistics.bootstrap import LEVEL
 
 MOST_NAMED = 3
 """A sentence gives so many measures, and leaves the rest to the table."""
@@ -39,8 +39,14 @@ def _answer(question: str, rows: pd.DataFrame) -> str:
     elif (rows.verdict == "no").all():
         text = f"{question} No: any difference is too small to matter."
     else:
-        text = f"{question} Undecided: no difference is shown, and none is ruled out"
-        text += f" in {_listed(rows.measure[rows.verdict == 'undecided'])}."
+        open_ones = _listed(rows.measure[rows.verdict == "undecided"])
+        text = f"{question} Undecided: a difference in {open_ones} is neither shown nor ruled out."
+        hints = rows.p[rows.verdict == "undecided"].lt(1 - LEVEL).sum()
+        if hints:
+            text += (
+                f" The 95% interval leaves out zero in {hints} of {rows.p.count()} tests, but that "
+                "is not enough once the number of tests is allowed for."
+            )
     if len(rows) == 1:
         text += f" {_effect(rows.iloc[0])}"
     return text
@@ -58,7 +64,8 @@ def title(row: pd.Series) -> str:
     """What a row compares."""
     pair = f"“{row.condition}” against “{row.control}”"
     if row.get("effect") == "interaction":
-        return f"The effect of “{row.condition}” in “{row.within}”, against that in “{row.against}”"
+        effect = f"The effect of “{row.condition}” over “{row.control}”"
+        return f"{effect} in “{row.within}”, against that in “{row.against}”"
     return f"{pair}, in “{row.within}”" if "effect" in row else pair
 
 
@@ -110,12 +117,12 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
         sides = (
             ("the first", "the second") if several else (f"“{row.condition}”", f"“{row.control}”")
         )
-        effect = Estimate(row.difference, row.low, row.high)
         cells = {
             "comparison": title(row) if several else None,
             "measure": glossary.LABELS[row.measure],
             "do they differ?": row.verdict,
-            "difference": f"{effect:+.3g}" if math.isfinite(row.difference) else None,
+            "difference": None if math.isnan(row.difference) else f"{row.difference:+.3g}",
+            "95% interval": None if math.isnan(row.p) else f"{row.low:+.3g} to {row.high:+.3g}",
             f"mean of {sides[0]}": three_digits(row["mean"]),
             f"mean of {sides[1]}": three_digits(row.control_mean),
             "based on": replicates(row),

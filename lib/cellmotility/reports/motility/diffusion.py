@@ -133,7 +133,7 @@ def displacements(report: MotilityReport) -> None:
         caption = (
             f"G of the {len(long):,} longest tracks. The pooled G sees differences between cells, "
             "and the per-track G only changes within each. Short tracks lower the second and "
-            "unequal axes raise it, so judge it against the Gaussian twins."
+            "unequal axes raise it, so judge it against its Gaussian baseline."
         )
         report.figure(figure, "non_gaussianity", g.to_frame(), caption)
         report.facts(cm.gaussian_crossover(g))
