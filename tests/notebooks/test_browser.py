@@ -1,35 +1,11 @@
 """Running notebooks in JupyterLab, in a real browser."""
 
-import os
-import shutil
-
 import nbformat
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from cellmotility.reproduce.pairs import FOLDED, write_notebook
 
-BROWSERS = ["chromium", "google-chrome", "chromium-browser"]
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 PATIENCE = 180_000  # in ms: a first run compiles the kernels
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if program is None:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("There is no Chromium on PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
 
 
 def run_all_and_save(browser, server, file):

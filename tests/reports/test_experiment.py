@@ -105,3 +105,14 @@ def test_advice_is_spelt_as_toml_and_first_frame_counts_the_files_frames(read, t
         assert refusal.value.arguments == (name,)
         keys += advice + "\n"
     assert read(text.replace("KEYS", keys)).recordings[1].tracks.times[:2].tolist() == [0.5, 1]
+
+
+def test_the_filters_apply_to_every_file(read):
+    select = '[select]\ntime_window = ["1 min", "2 min"]\nmin_points = 2\n'
+    for recording in read(GOOD + select).recordings:
+        assert recording.tracks.times.tolist() == [1, 1.5, 2]
+        assert recording.tracks.removed[0].points == 5
+    with pytest.raises(ValueError, match="line 15: min_points is a whole number"):
+        read(GOOD + select.replace("= 2", '= "two"'))
+    with pytest.raises(ValueError, match=r"leave a\.csv no track"):
+        read(GOOD + select.replace("= 2", "= 4"))

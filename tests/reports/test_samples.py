@@ -5,7 +5,7 @@ import cellmotility as cm
 from cellmotility.measures.replicates import random_subset, replicate_means
 from cellmotility.readers.errors import ReadError
 from cellmotility.reports import examples
-from cellmotility.reports.samples import check_design, pool, read_samples
+from cellmotility.reports.samples import pool, read_samples
 from cellmotility.tracks.datasets import DataUnavailableError
 
 HEAD = "file,condition,replicate,frame_interval\n"
@@ -80,12 +80,7 @@ def test_a_forgotten_pixel_size_is_not_taken_for_micrometres(read, tmp_path):
     assert refusal.value.arguments == ("pixel_size",)
 
 
-def test_a_design_that_the_sheet_lacks_is_refused(read):
-    rows = read(HEAD + "a.csv,x,m1,1\nb.csv,y,m2,1")
-    with pytest.raises(ValueError, match="No condition is called 'z'"):
-        check_design(rows, "z", False)
-    with pytest.raises(ValueError, match="'m2' of 'y' has no partner"):
-        check_design(rows, None, True)
+def test_one_condition_is_refused(read):
     with pytest.raises(ValueError, match="two conditions"):
         read(HEAD + "a.csv,x,1,1")
 
@@ -101,6 +96,8 @@ def test_with_no_network_the_examples_say_that_they_are_simulated(monkeypatch):
         raise DataUnavailableError(name)
 
     monkeypatch.setattr(examples, "load_dataset", offline)
+    monkeypatch.setattr(examples, "is_at_hand", lambda name: False)
+    assert examples.example_tracks("t_cells/no_attraction").simulated
     assert pool(examples.example_samples()).simulated
 
 

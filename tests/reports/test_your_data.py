@@ -86,7 +86,13 @@ def test_report(tmp_path):
     assert "&amp;lt$a_$.csv" in page and "was skipped" not in page
     table = pd.read_csv(out / "tracks.csv").set_index("track")
     assert table.mean_speed["'=7"] == pytest.approx(2 * cm.track_metrics(tracks).mean_speed[7])
-    assert len(list(out.glob("figures/*.pdf"))) == page.count("<img") == 13
+    assert len(list(out.glob("figures/*.pdf"))) == page.count("<img") == 14
+    assert table[["run_length", "persistence", "activity"]].notna().all(axis=None)
+    assert "every 30 s" in page and "0.5 min" not in page and "p_min" not in page
+    order = [
+        result.output.index(word) for word in ("speed", "straightness", "arrest", "motility", "α")
+    ]
+    assert order == sorted(order)
 
 
 def test_compare(tmp_path):
@@ -98,10 +104,11 @@ def test_compare(tmp_path):
     (tmp_path / "sheet.csv").write_text("\n".join(lines))
     result = command("compare", tmp_path / "sheet.csv", "--out", tmp_path / "out")
     assert result.exit_code == 0, result.output
-    assert "“<b>$fast^$” and “-/-” differ in" in result.output
+    assert "“<b>$fast^$” against “-/-” (3 and 3 replicates): they differ" in result.output
     assert "<b>" not in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     table = pd.read_csv(tmp_path / "out" / "comparison.csv").set_index("measure")
     speed = table.loc["mean_speed"]
     assert (speed.n, speed.control) == (3, "'-/-") and speed.low < np.pi**0.5 / 2 < speed.high
     assert (table.difference[["diffusivity", "activity"]] > 0).all()
     assert table.difference["run_time"] < 0
+    assert pd.read_csv(tmp_path / "out" / "tracks.csv").activity.notna().all()

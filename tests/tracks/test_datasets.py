@@ -112,3 +112,13 @@ def test_the_measured_sets(measured, name, count, dims, interval):
     assert tracks.frame_interval == pytest.approx(interval)
     if name.startswith("corneal"):  # whose PID skips numbers
         assert set(tracks.spans) == {60}
+
+
+def test_an_optional_file_is_copied_only_on_request(source, save, tmp_path):
+    source["download"] = "optional"
+    save(CONTENT, "served/walk.csv")
+    datasets.copy_all(tmp_path / "copy")
+    assert not (tmp_path / "copy").exists() and not datasets.is_at_hand("toy/walk")
+    datasets.copy_all(tmp_path / "copy", optional=True)
+    assert (tmp_path / "copy/toy/walk.csv").read_text() == CONTENT
+    assert datasets.is_at_hand("toy/walk")

@@ -6,7 +6,7 @@ from scipy.stats import binom
 
 import cellmotility as cm
 import error_rates
-from claims import on_models, on_studies, on_tracks, panel, scoring
+from claims import on_designs, on_models, on_studies, on_tracks, panel, scoring
 from claims.panel import Setting
 
 
@@ -46,6 +46,14 @@ def test_clear_cases_get_the_right_verdict_on_heterogeneity(case):
 
 def test_like_conditions_seldom_differ():
     assert_few_errors(error_rates.run(on_studies, on_studies.PANEL[1], "", 10))
+
+
+@pytest.mark.parametrize("case", on_designs.CLEAR_CASES)
+def test_each_design_finds_its_clear_case(case):
+    found = on_designs.ask(on_designs.CLEAR_CASES[case], seed=0)
+    for claim, cases in on_designs.POWER.items():
+        if case in cases:
+            assert found[claim][0] == ("yes", "no")[cases.index(case)], claim
 
 
 def test_the_scoring_finds_a_claim_that_is_often_wrong():

@@ -29,13 +29,11 @@ from cellmotility.measures.resampling import INTERVAL_TOLERANCE, thin
 from cellmotility.tracks.core import Tracks
 
 NODES = 3
-"""A line through two leaves an error of up to 3% in speed, which a large study would detect."""
+"""A line through two is 1.5% off in the speed of Brownian cells, which a large study detects."""
 FEWEST_STEPS = 2
 """In a piece, even if most tracks are too short for that: a single step is always straight."""
 LEFT_OUT = ("persistence_time", *OF_RUNS, *OF_FILTER)
-WHY_FEWEST_STEPS = 2
-"""In a piece, even if most tracks are too short for that: a single step is always straight."""
-LEFT_OUT = (
+WHY_LEFT_OUT = (
     "The fitted values depend on the frame interval, and the files' intervals have no common "
     "multiple near enough to thin them to."
 )

@@ -11,6 +11,7 @@ from cellmotility.plots import marks
 from cellmotility.plots.colors import DATA, FIT, GREEN, GREY, INK, colors_for
 from cellmotility.plots.labels import DENSITY, LAG, number, plain
 from cellmotility.plots.style import Panels, one_axes, several_axes, theme
+from cellmotility.tracks.units import time_text
 
 if TYPE_CHECKING:
     from cellmotility.statistics.collapse import CurveCollapse
@@ -56,7 +57,7 @@ def collapse(result: "CurveCollapse", ax: Axes | None = None, beta: float | None
         result.lags, result.eta, result.density, shades, strict=True
     ):
         stretch = lag ** (result.beta - beta)
-        label = f"{number(lag)} min"
+        label = time_text(lag)
         marks.dots(ax, eta * stretch, density / stretch, color, markersize=2, label=label)
     _note_beyond(ax, result.eta, result.density)
     marks.log_axes(ax, "y")
@@ -285,7 +286,7 @@ def _histogram_and_fits(ax: Axes, law: "DisplacementLaw", xlabel: str) -> None:
     marks.log_axes(ax, "y")
     ax.set(xlabel=xlabel, ylabel=DENSITY, ylim=(table.density.min() / 5, table.density.max() * 3))
     shape = "no fit" if np.isnan(law.shape.value) else f"γ = {law.shape.value:.2f}"
-    ax.set_title(f"Δ = {number(law.lag)} min, {shape}")
+    ax.set_title(f"Δ = {time_text(law.lag)}, {shape}")
 
 
 def _note_beyond(ax: Axes, centres: np.ndarray, densities: np.ndarray) -> None:

@@ -26,8 +26,8 @@ FEW_COMPARISONS = 2
 """With more, a panel is so tall that only one row of them fits on a printed page."""
 CAPTION = (
     "Dots are cells, large marks are replicates, and a bar is the mean of the replicates. Each "
-    "difference has its 95% interval, and is coloured if the answer is yes. Its grey band holds the "
-    "differences that are too small to matter."
+    "difference has its 95% interval, and is coloured if the answer is yes. Its grey band holds "
+    "the differences that are too small to matter."
 )
 
 

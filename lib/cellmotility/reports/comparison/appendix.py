@@ -176,8 +176,8 @@ def _on_intervals(report: ComparisonReport) -> str:
         return (
             f"The files' frame intervals differ, so every measure is given for {interval}. A file "
             "with another interval was measured at three multiples of its own, and the results "
-            "were interpolated. No position was interpolated. The persistence time, the runs and the "
-            "superstatistics cannot be made comparable in this way, and are left out."
+            "were interpolated. No position was interpolated. The persistence time, the runs "
+            "and the superstatistics cannot be made comparable in this way, and are left out."
         )
     shortest = min(sample.tracks.frame_interval for sample in study.rows)
     if shortest < study.interval * (1 - INTERVAL_TOLERANCE):

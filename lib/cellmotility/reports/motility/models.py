@@ -96,7 +96,7 @@ def _predict(report: MotilityReport, scan: RadiusScan) -> None:
         report.say("The best R is at the end of the range that was tried.", alarm=True)
     report.answer(full.misfit.sentence, alarm=bool(full.misfit))
     report.say(
-        f"The model's α is {full.alpha:.3g}, and that of the cells is {full.measured.fit().alpha:.3g}."
+        f"The model's α is {full.alpha:.3g}. That of the cells is {full.measured.fit().alpha:.3g}."
     )
     if crossover is not None:
         report.facts(crossover)
