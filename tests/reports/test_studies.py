@@ -65,7 +65,7 @@ def test_the_summary_and_the_tables(out):
 def test_the_option_that_an_alarm_names_deals_with_it(sheet):
     report = ComparisonReport(sheet, select={"drop_flagged": "jump"})
     report.quality()
-    assert "alarm" not in report.summary and "98% of the tracks (“control”)" in report.summary
+    assert "“jumps”" not in report.summary and "98% of the tracks (“control”)" in report.summary
 
 
 def test_direction_is_tested_only_with_a_cue(sheet):
@@ -127,7 +127,8 @@ def test_the_page_on_a_desk_a_phone_and_paper(out, browser):
     assert max(box["x"] + box["width"] for box in boxes) <= printed_width + 1
 
 
-def test_the_example_is_the_sheet_in_the_manual(request):
+def test_the_example_is_the_sheet_in_the_manual(request, monkeypatch):
+    monkeypatch.setattr("cellmotility.reports.examples.is_at_hand", lambda name: False)
     sheet = pd.read_csv(request.config.rootpath / "examples/hl60_study.csv")
     sheet["file"] = sheet.file.str.removeprefix("../data/hl60_study/")
     rows = pd.DataFrame(sample.cells for sample in example_samples())

@@ -10,6 +10,7 @@ import numpy as np
 from cellmotility.measures.drift import drift_table, subtract_drift
 from cellmotility.measures.quality import check_quality
 from cellmotility.measures.references import immobile_references
+from cellmotility.readers.errors import ReadError
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.filters import Filters, keep_tracks
 from cellmotility.tracks.selection import has_id
@@ -68,7 +69,11 @@ class Preparation:
         tracks = reader(labels=labels)
         at_hand = {"movie", *tracks.labels, *known}
         lacking = [name for name in self.filters.where or {} if name not in at_hand]
-        return reader(labels=labels + lacking) if lacking else tracks
+        try:
+            return reader(labels=labels + lacking) if lacking else tracks
+        except ReadError:
+            names = " or ".join(map(repr, lacking))
+            raise ValueError(f"{tracks.name} has no column {names} to choose tracks by.") from None
 
     def apply(self, tracks: Tracks, references: Sequence[str] | None = None) -> Tracks:
         """The tracks to analyse, which may be none. `references` replace those that were given.

@@ -27,7 +27,7 @@ LONG_STEP = 0.75
 """This quantile of a movie's steps is set by its moving cells, and not by a few false links."""
 WOBBLE = 1 / 3
 """Of a long step. To stay so near its centre, a walker must be about four times slower."""
-ROUNDS = 3
+ROUNDS = 2
 
 
 def immobile_references(tracks: Tracks) -> np.ndarray:
@@ -72,13 +72,16 @@ def immobile_references(tracks: Tracks) -> np.ndarray:
 
 def _immobile(movie: Tracks) -> np.ndarray:
     frames, ranks = frame_ranks(movie)
-    path = _first_guess(movie, ranks)
-    for _ in range(ROUNDS):
+
+    def still_beside(path: np.ndarray) -> np.ndarray:
         steady = replace(movie, positions=movie.positions - path[ranks])
-        still = faults.immobile(steady) | _only_wobbles(steady)
-        if still.sum() < FEWEST_REFERENCES:
-            break
-        path, _ = mean_path(movie, np.flatnonzero(still), frames, ranks)
+        return faults.immobile(steady) | _only_wobbles(steady)
+
+    still = max(map(still_beside, _first_guesses(movie, ranks)), key=np.count_nonzero)
+    for _ in range(ROUNDS):
+        if still.sum() >= FEWEST_REFERENCES:
+            path, _ = mean_path(movie, np.flatnonzero(still), frames, ranks)
+            still = still_beside(path)
     return still
 
 
@@ -91,8 +94,11 @@ def _only_wobbles(movie: Tracks) -> np.ndarray:
     return near & (movie.point_counts >= FEWEST_POINTS)
 
 
-def _first_guess(movie: Tracks, ranks: np.ndarray) -> np.ndarray:
-    """The summed median step of the tracks that are the quietest in each frame."""
+def _first_guesses(movie: Tracks, ranks: np.ndarray) -> list[np.ndarray]:
+    """The summed median step, and the summed mean step, of the quietest tracks in each frame.
+
+    The median bears a few moving cells among them. In the mean, their jitter does not add up.
+    """
     rows, steps = single_steps(movie)
     table = pd.DataFrame(steps)
     frame = ranks[rows + 1]
@@ -104,4 +110,5 @@ def _first_guess(movie: Tracks, ranks: np.ndarray) -> np.ndarray:
         unrest = own.groupby(owner).transform("var").sum(axis=1)
         quiet = (unrest.where(long).groupby(frame).rank(method="first") <= QUIETEST).to_numpy()
         shared = table[quiet].groupby(frame[quiet]).median()
-    return shared.reindex(range(ranks.max() + 1)).fillna(0).cumsum().to_numpy()
+    guesses = shared, table[quiet].groupby(frame[quiet]).mean()
+    return [each.reindex(range(ranks.max() + 1)).fillna(0).cumsum().to_numpy() for each in guesses]

@@ -26,7 +26,9 @@ from cellmotility.measures.replicates import (
     units_of,
 )
 from cellmotility.measures.resampling import INTERVAL_TOLERANCE, thin
+from cellmotility.results import InsufficientDataError
 from cellmotility.tracks.core import Tracks
+from cellmotility.tracks.units import time_text
 
 NODES = 3
 """A line through two is 1.5% off in the speed of Brownian cells, which a large study detects."""
@@ -79,6 +81,11 @@ def measure_unequal(
     cells = pd.concat([table for table, _ in tables], ignore_index=True)
     shown = pd.concat([table for _, table in tables], ignore_index=True)
     table = replicate_means(cells)
+    if table.mean_speed.isna().all():
+        raise InsufficientDataError(
+            "The files' frame intervals differ. To allow for that, tracks must last "
+            f"{time_text(coarsest)} or more, and none does."
+        )
 
     # D belongs to the cells and not to the film, so each file is fitted at its own interval.
     max_lag = min(max(usual / 2, (FEWEST_LAGS - 1) * interval), MOST_LAGS * interval)

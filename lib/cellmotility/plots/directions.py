@@ -57,7 +57,7 @@ def rose(
     sides = ["cue", "", "away", ""] if cue else ["+x", "+y", "−x", "−y"]
     ax.set_xticks(np.radians([0, 90, 180, 270]), sides)
     ax.set(ylim=(0, np.sqrt(most)), yticks=[])
-    ax.set_xlabel(f"direction (the rim is {most:,} tracks)")
+    ax.set_xlabel(f"direction (the rim is {most:,} tracks)", labelpad=-10 if cue else None)
     return ax
 
 

@@ -18,7 +18,7 @@ from cellmotility.reports.study import group_name
 if TYPE_CHECKING:
     from cellmotility.reports.comparison import ComparisonReport
 
-USUALLY_DRAWN = ["mean_speed", "straightness", "directedness"]
+USUALLY_DRAWN = ["directedness", "mean_speed", "straightness"]
 MOST_IN_SUMMARY = 3
 """If there are more comparisons of conditions than this, they are left to their section."""
 MOST_PANELS = 6

@@ -41,9 +41,7 @@ def quality(report: ComparisonReport) -> None:
         named = files[:MOST_FILES_NAMED]
         if len(files) > len(named):
             named.append(f"{len(files) - len(named)} more files")
-        where = (
-            f"all {len(files)} files" if len(files) == len(study.rows) else findings.joined(named)
-        )
+        where = "every file" if len(files) == len(study.rows) else findings.joined(named)
         remedy = choices.remedy(check, report.preparation)
         report.answer(
             f"The check “{check}” raises an alarm in {where}. {remedy}", True, summary=True

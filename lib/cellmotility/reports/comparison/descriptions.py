@@ -69,6 +69,9 @@ def directions(report: ComparisonReport) -> None:
     has_cue = report.study.has_cue
     groups = _each_group(report)
     motions = {name: cm.common_motion(tracks) for name, tracks in groups.items()}
+    if not all(len(motion.headings) for motion in motions.values()):
+        report.answer("That cannot be shown, since in one group no cell leaves its place.")
+        return
     replicates = report.measured.replicates
     if report.preparation.erases_taxis:
         report.answer("That cannot be told, since each movie's mean motion was removed as drift.")

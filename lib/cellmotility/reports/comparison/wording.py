@@ -76,11 +76,11 @@ def sentence(rows: pd.DataFrame) -> str:
     tested = rows.dropna(subset="p")
     if tested.empty:
         means = [
-            f"{glossary.name(row.measure)} is {row.mean:.3g} against "
+            f"the {glossary.name(row.measure)} is {row.mean:.3g} against "
             f"{glossary.amount(row.control_mean, row.measure)}"
             for row in _main(rows.dropna(subset="difference")).itertuples()
         ]
-        described = f"The {joined(means)}." if means else "They have no measure in common."
+        described = f"On average, {joined(means)}." if means else "They have no measure in common."
         return f"{opening} can be described, but not tested. {described}"
     if len(tested) == 1:
         answers = {"yes": "they differ", "no": "any difference is too small to matter"}
