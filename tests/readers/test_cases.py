@@ -50,7 +50,7 @@ def steps(tracks):
         ("trackpy_filter_stubs.csv", UNITS, 3, 27, 1, "trackpy"),
         ("no_header.txt", NUMBERED, 3, 12, None, ""),
         ("mt_3d.csv", UNITS | {"pixel_size": (1, 1, 1)}, 2, 10, 2**0.5, "in 3D"),
-        ("tm_motilitylab.csv", {}, 2, 10, 1, "0.333333 min"),
+        ("tm_motilitylab.csv", {}, 2, 10, 1, "20 s"),
         ("merged_Spots.csv.gz", UNITS, 8, 40, 1, "4 movies"),
         ("icy.csv", UNITS, 2, 2, 1, "Icy"),
         ("one_empty_x.csv", UNITS, 6, 41, None, "left out 1 rows with no position"),

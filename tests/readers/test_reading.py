@@ -29,7 +29,7 @@ def test_the_result_says_where_its_units_came_from(save):
         "file",
         "argument",
     )
-    assert "0.5 min, from frame_interval" in repr(tracks)
+    assert "30 s, from frame_interval" in repr(tracks)
 
 
 @pytest.mark.parametrize(

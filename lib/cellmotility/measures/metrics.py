@@ -58,7 +58,7 @@ def track_metrics(
     0          7.0           5.0         3.5
     """
     if not np.isfinite(direction).all():
-        raise ValueError(f"The direction must be a finite number of degrees, not {direction}.")
+        raise ValueError(f"The direction must be a finite number of degrees, not {direction!s}.")
     if arrest_speed is None:
         arrest_speed = default_arrest_speed(tracks)
     elif not 0 < arrest_speed < math.inf:

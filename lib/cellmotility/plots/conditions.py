@@ -22,7 +22,7 @@ LINE_HEIGHT = 0.13
 """In inches, as are the sizes below. It is that of one line of a difference's name."""
 INTERVAL_HEIGHT = 0.2
 AXIS_HEIGHT = 0.2
-SUPERPLOT_SIZE = (3, 2.1)
+SUPERPLOT_SIZE = (3.0, 2.1)
 LONE_SIZE = (4.2, 3.3)
 LABELS_HEIGHT = 1.3
 """What the names of the conditions, the letter and the axis of the differences add to a panel."""

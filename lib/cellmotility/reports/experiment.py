@@ -74,7 +74,7 @@ def read_experiment(path: str | Path) -> Experiment:
         with sections[later].at("file"):
             raise ValueError("These tracks are listed twice, and would count twice.")
     recordings = [_recording(*each) for each in zip(sections, parts, fields, strict=True)]
-    recordings = [replace(each, tracks=filtered(each.tracks, filters)) for each in recordings]
+    recordings = [each._replace(tracks=filtered(each.tracks, filters)) for each in recordings]
     protocol = replace(protocol or _reversal(recordings), settled=settled)
     return Experiment(tuple(recordings), settled, prior_width, protocol)
 

@@ -47,8 +47,8 @@ def quality(report: ComparisonReport) -> None:
             f"The check “{check}” raises an alarm in {where}. {remedy}", True, summary=True
         )
     if study.emptied:
-        files = findings.joined(sample.name for sample in study.emptied)
-        report.conclude(f"The filters leave no step in {files}.", alarm=True)
+        emptied = findings.joined(sample.name for sample in study.emptied)
+        report.conclude(f"The filters leave no step in {emptied}.", alarm=True)
     report.explain(
         "The checks look at each file as the filters leave it. To see what lies behind an alarm, "
         "run `cellmotility report` on that file."
