@@ -249,7 +249,12 @@ def ask(design: Design, seed: int) -> dict:
     has_drift = design.kind == DRIFT
     preparation = Preparation(None, has_drift, design.references if has_drift else ())
     factor = "level" if design.kind == FACTORS else None
-    study = Study(design.simulate(seed), preparation, factor)
+    try:
+        study = Study(design.simulate(seed), preparation, factor)
+    except ValueError as refusal:
+        if "immobile objects" not in str(refusal):
+            raise
+        return {_claim(design.kind): ("undecided", None)}  # a refusal counts against the power
     measures = [*OF_TRACKS, *OF_WALK]
     if preparation.erases_taxis:
         measures = [name for name in measures if name not in OF_DIRECTION]

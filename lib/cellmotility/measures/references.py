@@ -95,9 +95,9 @@ def _only_wobbles(movie: Tracks) -> np.ndarray:
 
 
 def _first_guesses(movie: Tracks, ranks: np.ndarray) -> list[np.ndarray]:
-    """The summed median step, and the summed mean step, of the quietest tracks in each frame.
+    """The summed median step, and two summed mean steps, of the quietest tracks in each frame.
 
-    The median bears a few moving cells among them. In the mean, their jitter does not add up.
+    The median bears a few moving cells among them. In a mean, their jitter does not add up.
     """
     rows, steps = single_steps(movie)
     table = pd.DataFrame(steps)
@@ -108,7 +108,9 @@ def _first_guesses(movie: Tracks, ranks: np.ndarray) -> list[np.ndarray]:
     for _ in range(ROUNDS):
         own = table - shared.reindex(frame).to_numpy()
         unrest = own.groupby(owner).transform("var").sum(axis=1)
-        quiet = (unrest.where(long).groupby(frame).rank(method="first") <= QUIETEST).to_numpy()
-        shared = table[quiet].groupby(frame[quiet]).median()
-    guesses = shared, table[quiet].groupby(frame[quiet]).mean()
+        place = unrest.where(long).groupby(frame).rank(method="first").to_numpy()
+        shared = table[place <= QUIETEST].groupby(frame[place <= QUIETEST]).median()
+    guesses = [shared]
+    for count in QUIETEST, FEWEST_REFERENCES:
+        guesses.append(table[place <= count].groupby(frame[place <= count]).mean())
     return [each.reindex(range(ranks.max() + 1)).fillna(0).cumsum().to_numpy() for each in guesses]

@@ -17,7 +17,7 @@ WIDEST = 4.7
 """In inches. On a screen of 390 px, the labels of such a figure are about 9 px high."""
 MARGIN = 3
 """In pixels, around each part that is cut out."""
-COLOURS = 128
+COLOURS = 256
 """A palette of so many makes the second picture far smaller than the first."""
 
 
@@ -107,5 +107,5 @@ def _pasted(rows: list[list[Image.Image]]) -> bytes:
             left += tile.width
         top += height
     png = BytesIO()
-    sheet.quantize(COLOURS, Image.Quantize.MAXCOVERAGE).save(png, "png")
+    sheet.quantize(COLOURS).save(png, "png")
     return png.getvalue()

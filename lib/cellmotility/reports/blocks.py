@@ -22,12 +22,12 @@ NOTEBOOK_STYLES = {
 # These classes keep JupyterLab from reading the $ in a user's label as mathematics.
 NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
 PHONE = "screen and (max-width: 600px)"
-LONG_WORD = re.compile(r"\S{25}")
+LONG_WORD = re.compile(r"\S{25,}")
 """Such as a file's path, which may be broken anywhere to fit its column."""
 SHORT_CELL = 11
 """A cell of so many letters, such as a date, is kept on one line."""
-PRINTED_LETTERS = 105
-"""If a table's longest words add up to more than this, any word may be broken to fit on A4."""
+PRINTED_LETTERS = 100
+"""If a table's columns need more letters than this, its type is made smaller to fit on A4."""
 
 
 @dataclass(frozen=True)
@@ -104,10 +104,19 @@ def table(rows: pd.DataFrame) -> Block:
         # A notebook would align the sentences in a table to the right.
         return f'<{tag}{kind} style="text-align: left">{content}'
 
-    columns = (" ".join(map(str, [name, *values])).split() for name, values in rows.items())
-    letters = sum(max([SHORT_CELL, *map(len, words)]) for words in columns)
-    kind = "table wide" if letters > PRINTED_LETTERS else "table"
-    return Block(kind, re.sub(r"<(th|td)>([^<]*)", styled, html), text)
+    letters = sum(_letters_needed(name, values) for name, values in rows.items())
+    html = html.replace(
+        "<table ", f'<table style="--fit: {min(PRINTED_LETTERS / max(letters, 1), 1):.2f}" ', 1
+    )
+    return Block("table", re.sub(r"<(th|td)>([^<]*)", styled, html), text)
+
+
+def _letters_needed(name: object, values: pd.Series) -> int:
+    """The narrowest that a column can be, with a letter of space on either side."""
+    cells = [f"{value:.4g}" if isinstance(value, float) else str(value) for value in values]
+    words = LONG_WORD.sub("x" * 15, " ".join(map(str, [name, *cells]))).split()
+    unbroken = [cell for cell in cells if len(cell) <= SHORT_CELL]
+    return 2 + max(map(len, words + unbroken), default=0)
 
 
 def picture(png: bytes, description: str, narrow: bytes | None = None) -> Block:
