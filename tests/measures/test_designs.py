@@ -14,6 +14,7 @@ from cellmotility.measures.equal_spans import comparable_metrics
 from cellmotility.measures.preparation import Preparation
 from cellmotility.measures.replicates import MEASURES
 from cellmotility.measures.unequal_intervals import measure_unequal
+from cellmotility.tracks.datasets import is_at_hand
 
 RNG = np.random.default_rng(0)
 VALUES = RNG.normal(size=(4, 6))
@@ -166,3 +167,14 @@ def test_each_movie_has_its_own_drift():
     both = cm.Tracks.join([first, second], movies=np.repeat(["a", "b"], 100))
     steady = cm.remove_drift(both, cm.immobile_references(both)).groupby("movie")
     np.testing.assert_allclose(steady["a"].net_displacements, steady["b"].net_displacements)
+
+
+def test_the_hl60_cells_follow_the_field_once_their_gel_stands_still():
+    names = [f"hl60_study/20230929_knockdown_{field}Vcm" for field in (0, 3)]
+    if not all(map(is_at_hand, names)):
+        pytest.skip("The HL-60 study is absent: run cellmotility fetch data --all")
+    off, on = map(cm.load_dataset, names)
+    steady = Preparation(None, True, ["immobile"])
+    assert cm.common_motion(off).velocity[0].high < 0  # which can only be drift
+    assert cm.common_motion(steady.apply(off)).p > 0.05
+    assert cm.common_motion(on).velocity[0] < 0 < cm.common_motion(steady.apply(on)).velocity[0].low
