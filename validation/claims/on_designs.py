@@ -26,10 +26,9 @@ SPEED = 0.3
 NOISE = 2
 WIDTH = 2000
 """Both are in µm. The noise is about a quarter of a step."""
-CELL_SPREAD = 0.3
 DISH_SPREAD = 0.03
 MOUSE_SPREAD = 0.15
-"""The standard deviations of log speed. The last is shared by the dishes of a paired mouse."""
+"""The standard deviations of log speed. The second is shared by the dishes of a paired mouse."""
 STUCK = 8
 """Immobile objects in each movie of a study that has drift."""
 
@@ -55,13 +54,17 @@ class Group:
 
 @dataclass(frozen=True)
 class Design:
-    """A simulated study. `kind` names its claims, and `what` sets it apart from its kind."""
+    """A simulated study. `kind` names its claims, and `what` sets it apart from its kind.
+
+    `unlike` is the standard deviation of log speed between cells.
+    """
 
     kind: str
     what: str
     groups: tuple[Group, ...]
     process: str = "persistent"
     cells: int = 30
+    unlike: float = 0.3
     paired: bool = False
     references: tuple[str, ...] = (IMMOBILE,)
 
@@ -92,7 +95,7 @@ class Design:
     def _movie(
         self, group: Group, speed: float, interval: int, cue: Cue, rng: np.random.Generator
     ) -> cm.Tracks:
-        scales = speed * rng.lognormal(0, CELL_SPREAD, (self.cells, 1, 1))
+        scales = speed * rng.lognormal(0, self.unlike, (self.cells, 1, 1))
         starts = rng.uniform(0, WIDTH, (self.cells, 1, 2))
         steps = scales * self._velocities(rng) + group.taxis * _towards(cue, starts)
         if self.kind == DRIFT:
@@ -166,6 +169,7 @@ PANEL = [
     Design(INTERVALS, "20 and 31 min", (OFTEN, SELDOM)),
     Design(INTERVALS, "20 and 31 min", (OFTEN, SELDOM), "Brownian"),
     Design(INTERVALS, "20 and 31 min", (OFTEN, SELDOM), "stop-and-go"),
+    Design(INTERVALS, "20 and 31 min", (OFTEN, SELDOM), cells=86),
     Design(PAIRS, "six mice, one lacks b", _pairs("abcdef", "abcde"), paired=True),
     Design(PAIRS, "three of seven are whole", _pairs("abcde", "cdefg"), paired=True),
     Design(PAIRS, "one of seven is whole", _pairs("abcd", "defg"), paired=True),
@@ -190,7 +194,9 @@ CLEAR_CASES = {
     "30% faster, at 20 and 31 min": Design(
         INTERVALS, "20 and 31 min, b is faster", (OFTEN, replace(SELDOM, **FASTER)), cells=86
     ),
-    "like cells, at 20 and 31 min": Design(INTERVALS, "20 and 31 min", (OFTEN, SELDOM), cells=86),
+    "like cells, at 20 and 31 min": Design(
+        INTERVALS, "20 and 31 min, unlike 0.1", (OFTEN, SELDOM), cells=86, unlike=0.1
+    ),
     "30% faster, in five of six pairs": Design(
         PAIRS, "b is faster", _pairs("abcdef", "abcde", **FASTER), cells=86, paired=True
     ),
