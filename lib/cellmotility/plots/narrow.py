@@ -22,7 +22,7 @@ COLOURS = 256
 
 
 def for_phone(figure: Figure, png: bytes) -> bytes | None:
-    """Rearrange the PNG of a figure whose layout is fixed. None means that it is fine as it is."""
+    """Rearrange the PNG of a figure whose layout is fixed. None means that it stays as it is."""
     if figure.get_figwidth() <= WIDEST:
         return None
     renderer = FigureCanvasAgg(figure).get_renderer()
@@ -58,12 +58,18 @@ def _panels(figure: Figure, renderer: RendererBase) -> list[Bbox]:
     """The box around each lettered panel, with the colour bars and strips that belong to it."""
     boxes = {ax: box for ax in figure.axes if (box := ax.get_tightbbox(renderer)) is not None}
     lettered = {ax: box for ax, box in boxes.items() if ax.get_title(loc="left")}
-    if not lettered:
+    if not lettered or any(map(_borrows_labels, lettered)):
         return []
     for ax in boxes.keys() - lettered.keys():
         owner = min(lettered, key=lambda panel, ax=ax: _distance(panel, ax))  # type: ignore[misc]
         lettered[owner] = Bbox.union([lettered[owner], boxes[ax]])
     return list(lettered.values())
+
+
+def _borrows_labels(ax: Axes) -> bool:
+    """Whether a panel's y axis is labelled only on its neighbour, so that the two cannot part."""
+    labelled = any(label.get_text() for label in ax.get_yticklabels())
+    return ax.axison and len(ax.get_yticks()) > 0 and not labelled
 
 
 def _distance(panel: Axes, other: Axes) -> tuple[bool, float]:
