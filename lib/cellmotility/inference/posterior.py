@@ -33,6 +33,8 @@ class Posterior(Result):
         For each quantity, how far the data determine it.
     evidence_batches : tuple of float
         The log evidence from each batch of simulated cells, if all models share those batches.
+    extras : pandas.DataFrame
+        Draws of quantities that predictions need but tables leave out, row for row with `samples`.
 
     Examples
     --------
@@ -50,6 +52,7 @@ class Posterior(Result):
     settings: dict[str, Any]
     status: dict[str, str] = field(default_factory=dict)
     evidence_batches: tuple[float, ...] = ()
+    extras: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def to_frame(self) -> pd.DataFrame:
         """Summarise the posterior of each quantity.
@@ -127,6 +130,8 @@ class Posterior(Result):
             "posterior": draws.assign_attrs(attributes),
             "rounds": self.rounds.rename_axis("round").to_xarray(),
         }
+        if not self.extras.empty:
+            groups["extras"] = self.extras.rename_axis("draw").to_xarray()
         with atomic(Path(path)) as scratch:
             xr.DataTree.from_dict(groups).to_netcdf(scratch, engine="h5netcdf")
 
@@ -161,6 +166,9 @@ class Posterior(Result):
             if attributes["cellmotility_format"] > FORMAT:
                 raise ValueError(f"{path} was saved by a newer cellmotility: upgrade to open it.")
             draws = tree["posterior"].to_dataset().isel(chain=0, drop=True)
+            extras = pd.DataFrame()
+            if "extras" in tree:
+                extras = tree["extras"].to_dataset().to_dataframe().reset_index(drop=True)
             return cls(
                 samples=draws.to_dataframe().reset_index(drop=True),
                 log_evidence=float(attributes["log_evidence"]),
@@ -169,4 +177,5 @@ class Posterior(Result):
                 settings=json.loads(attributes["settings"]),
                 status=json.loads(attributes["status"]),
                 evidence_batches=tuple(json.loads(attributes.get("evidence_batches", "[]"))),
+                extras=extras,
             )

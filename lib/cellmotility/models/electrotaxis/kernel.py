@@ -54,6 +54,7 @@ class Setup(NamedTuple):
     variance_over_D: float  # σ² / D
     initial_sd: float  # of each component of the polarity, or `SETTLED`
     refine: float  # multiplies the number of steps
+    least_rate: float = 0.0  # steps per minute: runs that share it can share their random numbers
 
 
 DURATION, FIELD_X, FIELD_Y, ENDS_FRAME = range(4)  # the columns of `segments`
@@ -476,7 +477,7 @@ def trajectories(
     words, state = _workspace()
     cells = len(r) // len(thetas)
     for k in range(len(thetas)):
-        plan = _plan(thetas[k], setup, step_rate(thetas[k], setup))
+        plan = _plan(thetas[k], setup, max(step_rate(thetas[k], setup), setup.least_rate))
         for first_cell in range(0, cells, LANES):
             seed_lanes(words, seeds[k], first_cell)
             _start(words, state, thetas[k], setup)

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.units import minutes
 
 X_AXIS = (1.0, 0.0)
@@ -166,3 +167,48 @@ class Protocol:
             raise TypeError("A protocol's field is a Field, such as Field.of({60: (1, 0)}).")
         if not (1 <= self.frames <= MAX_FRAMES and 0 < self.frame_interval < np.inf):
             raise ValueError("A protocol needs 1 to a million frames, and a positive interval.")
+
+
+class Recording(NamedTuple):
+    """The tracks of one film, and the field that the cells were in.
+
+    Parameters
+    ----------
+    name : str
+        The label of the recording in tables and figures.
+    tracks : Tracks
+        Their frame 0 is the field's time 0. Only x and y are used.
+    field : Field
+        `Field()` marks a control.
+
+    Examples
+    --------
+    >>> tracks = Tracks.from_array([[(0, 0), (3, 0), (3, 4)]], frame_interval=5)
+    >>> Recording("dish", tracks, Field.of({0: (1, 0)})).protocol(settled=True).frames
+    2
+    """
+
+    name: str
+    tracks: Tracks
+    field: Field
+
+    def protocol(self, settled: bool) -> Protocol:
+        """Return the `Protocol` that simulates this recording, up to its last frame.
+
+        Parameters
+        ----------
+        settled : bool
+            Whether the cells were already crawling at the start.
+
+        Returns
+        -------
+        Protocol
+
+        Examples
+        --------
+        >>> from cellmotility.models.electrotaxis import examples
+        >>> examples.simulated_recording().protocol(settled=True).frames
+        12
+        """
+        frames = int(self.tracks.frames.max())
+        return Protocol(self.field, frames, self.tracks.frame_interval, settled)

@@ -85,6 +85,15 @@ def within(tracks: Tracks, window: Window) -> Tracks:
     return tracks.only_points(_inside(tracks, window))
 
 
+def of_paths(positions: np.ndarray, axis: tuple[float, float]) -> list[np.ndarray]:
+    """Return Y1 to Y4 for paths whose last two dimensions are the frame and the axis."""
+    net = positions[..., -1, :] - positions[..., 0, :]
+    squared_steps = np.diff(positions, axis=-2) ** 2
+    lengths = np.sqrt(squared_steps[..., 0] + squared_steps[..., 1])
+    distance = np.hypot(net[..., 0], net[..., 1])
+    return [net @ axis, distance, lengths.sum(axis=-1), lengths.std(axis=-1, ddof=1)]
+
+
 def summarise(tracks: Tracks, windows: Sequence[Window]) -> pd.DataFrame:
     """Reduce each track to four numbers per window (Eq. S5).
 
@@ -118,13 +127,7 @@ def summarise(tracks: Tracks, windows: Sequence[Window]) -> pd.DataFrame:
     for window in windows:
         points = window.last - window.first + 1
         positions = within(tracks, window).positions.reshape(-1, points, 2)
-        net = positions[:, -1] - positions[:, 0]
-        squared_steps = np.diff(positions, axis=1) ** 2
-        lengths = np.sqrt(squared_steps[..., 0] + squared_steps[..., 1])
-        columns.append(net @ window.axis)
-        columns.append(np.hypot(net[:, 0], net[:, 1]))
-        columns.append(lengths.sum(axis=1))
-        columns.append(lengths.std(axis=1, ddof=1))
+        columns += of_paths(positions, window.axis)
         labels.append(f"{window.first * interval:g}–{window.last * interval:g} min")
     header = pd.MultiIndex.from_product([labels, list(SUMMARIES)], names=["window", "summary"])
     return pd.DataFrame(np.array(columns).T, index=tracks.ids, columns=header)

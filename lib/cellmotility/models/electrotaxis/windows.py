@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cellmotility.models.electrotaxis.protocol import X_AXIS, Field, Protocol
+from cellmotility.models.electrotaxis.protocol import X_AXIS, Protocol, Recording
 from cellmotility.models.electrotaxis.study import Assay
 from cellmotility.models.electrotaxis.summaries import Window, complete, summarise
 from cellmotility.statistics.steps import single_steps
@@ -22,75 +21,31 @@ MAX_JOINT_WINDOWS = 3  # more in one Gaussian would need a covariance larger tha
 SINGLE_WINDOWS = 4  # after a switch the cells change quickly, so this many windows stand alone
 
 
-class Recording(NamedTuple):
-    """The tracks of one film, and the field that the cells were in.
-
-    Parameters
-    ----------
-    name : str
-        The label of the recording in tables and figures.
-    tracks : Tracks
-        Their frame 0 is the field's time 0. Only x and y are used.
-    field : Field
-        `Field()` marks a control.
-
-    Examples
-    --------
-    >>> tracks = Tracks.from_array([[(0, 0), (3, 0), (3, 4)]], frame_interval=5)
-    >>> Recording("dish", tracks, Field.of({0: (1, 0)})).protocol(settled=True).frames
-    2
-    """
-
-    name: str
-    tracks: Tracks
-    field: Field
-
-    def protocol(self, settled: bool) -> Protocol:
-        """Return the `Protocol` that simulates this recording, up to its last frame.
-
-        Parameters
-        ----------
-        settled : bool
-            Whether the cells were already crawling at the start.
-
-        Returns
-        -------
-        Protocol
-
-        Examples
-        --------
-        >>> from cellmotility.models.electrotaxis import examples
-        >>> examples.simulated_recording().protocol(settled=True).frames
-        12
-        """
-        frames = int(self.tracks.frames.max())
-        return Protocol(self.field, frames, self.tracks.frame_interval, settled)
-
-
 def cut(recording: Recording, settled: bool) -> tuple[list[Assay], np.ndarray]:
     """Return the recording's assays, and a mask of the `single_steps` that they hold."""
     name, tracks, field = recording
-    by_stretch = [_windows(tracks, stretch) for stretch in _stretches(recording)]
-    windows = [window for stretch in by_stretch for window in stretch]
-    has = {window: complete(tracks, window) for window in windows}
+    groups, are_joint = window_groups(recording, settled)
+    used = {window: complete(tracks, window) for group in groups for window in group}
+    if are_joint:  # as in the paper
+        return [Assay.of(name, tracks, field, list(used), settled)], _kept_steps(tracks, used)
 
-    all_complete = all(mask.all() for mask in has.values())
-    if all_complete and 0 < len(windows) <= MAX_JOINT_WINDOWS and len(tracks) >= MIN_CELLS:
-        assays = [Assay.of(name, tracks, field, windows, settled)]  # as in the paper
-        return assays, _kept_steps(tracks, has)
-
-    assays = []
-    used: dict[Window, np.ndarray] = {}
-    for stretch in by_stretch:
-        for group in _alike(stretch, recording, settled):
-            members = {window: has[window] for window in group}
-            if sum(mask.sum() for mask in members.values()) >= MIN_ROWS:
-                assays.append(_assay(recording, members, settled))
-                used |= members
+    assays = [_assay(recording, {each: used[each] for each in group}, settled) for group in groups]
     if assays:
         weight = 1 / _redundancy(assays)
         assays = [replace(assay, weight=weight) for assay in assays]
     return assays, _kept_steps(tracks, used)
+
+
+def window_groups(recording: Recording, settled: bool) -> tuple[list[list[Window]], bool]:
+    """Choose the windows, in groups that are pooled, and say if all can form one Gaussian."""
+    tracks = recording.tracks
+    by_stretch = [_windows(tracks, stretch) for stretch in _stretches(recording)]
+    counts = {window: complete(tracks, window).sum() for each in by_stretch for window in each}
+    all_complete = all(count == len(tracks) for count in counts.values())
+    if all_complete and 0 < len(counts) <= MAX_JOINT_WINDOWS and len(tracks) >= MIN_CELLS:
+        return [[window] for window in counts], True
+    groups = [group for stretch in by_stretch for group in _alike(stretch, recording, settled)]
+    return [group for group in groups if sum(counts[each] for each in group) >= MIN_ROWS], False
 
 
 def _kept_steps(tracks: Tracks, has: dict[Window, np.ndarray]) -> np.ndarray:

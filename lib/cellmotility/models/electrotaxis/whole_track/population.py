@@ -1,0 +1,147 @@
+"""The paper's model for cells that differ from one another, and are measured with error.
+
+The polarity p follows the paper's equation, in the printed convention. Cell i has a speed v_i and a
+noise level n_i of its own. Its position x, and the point y at which it is seen, are
+
+    dx = (v_i / v) × the paper's velocity × dt + drift dt + n_i √(2 jitter) dB,
+    y = x + n_i × localisation × a standard normal.
+
+With two standard normals z1 and z2 for each cell,
+
+    log (v_i / v) = speed_spread z1,        log n_i = coupling × log (v_i / v) + noise_spread z2.
+
+A share of the cells is immobile. They have no speed, and a jitter and a localisation error of
+their own.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cellmotility.models.electrotaxis import kernel
+from cellmotility.models.electrotaxis.model import NAMES
+from cellmotility.models.electrotaxis.whole_track.dishes import Dish
+from cellmotility.parallel import draw_seeds
+
+
+class Population(NamedTuple):
+    """The cells of one dish. With the defaults they are the paper's identical, exact cells.
+
+    Inside the library a field may be an array, with one value for each of many populations.
+
+    Parameters
+    ----------
+    v, delta_w, D, gamma1, gamma2, gamma3, gamma4 : float
+        As for `Parameters`. v is the median speed of the cells that move.
+    jitter : float
+        The diffusion coefficient of the median cell's position, in µm²/min.
+    localisation : float
+        The sd of the error in each coordinate of the median cell, in µm.
+    bursts : float
+        The sd of the log of a factor, with mean 1, that multiplies the jitter of each step.
+    speed_spread : float
+        The sd of the log of the speed, between cells.
+    coupling : float
+        A cell's noise level grows as this power of its speed.
+    noise_spread : float
+        The sd of the log of the noise level, between cells of one speed.
+    immobile_share : float
+        The share of the cells that do not crawl.
+    immobile_jitter, immobile_localisation, immobile_spread : float
+        Their own `jitter`, `localisation` and `noise_spread`.
+    drift_x, drift_y : float
+        The velocity of the stage or the gel, in µm/min.
+
+    Examples
+    --------
+    >>> Population(v=1, delta_w=0.5, D=0.01, jitter=1, speed_spread=0.3).immobile_share
+    0.0
+    """
+
+    v: Any
+    delta_w: Any
+    D: Any
+    gamma1: Any = 0.0
+    gamma2: Any = 0.0
+    gamma3: Any = 0.0
+    gamma4: Any = 0.0
+    jitter: Any = 0.0
+    localisation: Any = 0.0
+    bursts: Any = 0.0
+    speed_spread: Any = 0.0
+    coupling: Any = 0.0
+    noise_spread: Any = 0.0
+    immobile_share: Any = 0.0
+    immobile_jitter: Any = 0.0
+    immobile_localisation: Any = 0.0
+    immobile_spread: Any = 0.0
+    drift_x: Any = 0.0
+    drift_y: Any = 0.0
+
+
+class Cells(NamedTuple):
+    """What single cells have of their own."""
+
+    speed: np.ndarray  # µm/min
+    jitter: np.ndarray  # µm²/min
+    error: np.ndarray  # the variance of the localisation error, in µm²
+
+
+def as_columns(population: Population) -> Population:
+    """Give every field the shape (population, 1)."""
+    fields = np.broadcast_arrays(*population)
+    return Population(*np.array(fields, dtype=float).reshape(len(fields), -1, 1))
+
+
+def mobile_cells(population: Population, z1: np.ndarray, z2: np.ndarray) -> Cells:
+    """Make cells that crawl, from their two standard normals."""
+    log_speed = population.speed_spread * z1
+    level = np.exp(2 * (population.coupling * log_speed + population.noise_spread * z2))
+    speed = population.v * np.exp(log_speed)
+    return Cells(speed, population.jitter * level, population.localisation**2 * level)
+
+
+def immobile_cells(population: Population, _: np.ndarray, z2: np.ndarray) -> Cells:
+    """Make cells that do not crawl."""
+    level = np.exp(2 * population.immobile_spread * z2)
+    error = population.immobile_localisation**2 * level
+    return Cells(np.zeros_like(level), population.immobile_jitter * level, error)
+
+
+def unit_speed_rows(population: Population) -> np.ndarray:
+    """Return the simulator's rows of parameters. Every term of the velocity scales with v."""
+    return np.hstack(as_columns(population._replace(v=1.0))[: len(NAMES)])
+
+
+def simulate_steps(
+    population: Population, dish: Dish, seed: Any, least_rate: float = 0.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Film a dish again, with the same frames, for each of some populations.
+
+    Return the steps, as (population, point, axis), and which cells are immobile. Runs with one seed
+    share every random number, if `least_rate` is above the steps a minute that each needs.
+    """
+    rng = np.random.default_rng(seed)
+    population = as_columns(population)
+    count = len(population.v)
+    paths = np.empty((count * len(dish), dish.protocol.frames + 1, 2))
+    setup = dish.setup._replace(least_rate=least_rate)
+    rows = unit_speed_rows(population)
+    kernel.trajectories(rows, draw_seeds(count, rng), setup, paths, np.empty_like(paths))
+    cell = dish.cell_of_point
+    crawled = paths.reshape(count, -1, 2).take(cell * paths.shape[1] + dish.frames, axis=1)
+
+    z1, z2 = rng.standard_normal((2, count, len(dish)))
+    is_immobile = rng.random(z1.shape) < population.immobile_share
+    kinds = (immobile_cells(population, z1, z2), mobile_cells(population, z1, z2))
+    speed, jitter, error = np.where(is_immobile, *kinds).take(cell, axis=2)[..., None]
+
+    seen = speed * crawled + np.sqrt(error) * rng.standard_normal(crawled.shape)
+    steps = np.diff(seen, axis=1, prepend=0.0)
+    durations = dish.durations[:, None]
+    bursts = population.bursts[..., None]
+    jitter = jitter * np.exp(bursts * rng.standard_normal(jitter.shape) - bursts**2 / 2)
+    steps += np.sqrt(2 * jitter * durations) * rng.standard_normal(crawled.shape)
+    steps += np.stack([population.drift_x, population.drift_y], axis=-1) * durations
+    steps[:, dish.points.offsets[:-1]] = 0
+    return steps, is_immobile

@@ -1,0 +1,126 @@
+"""The parameters that the filter likes best, and its score there, which summarises an experiment.
+
+The score is the slope of the log likelihood. It is a sum over cells, so the cells' own scores also
+give the curvature that Newton's method needs (Berndt, Hall, Hall and Hausman's method).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import lsq_linear
+
+from cellmotility.models.electrotaxis.whole_track.coordinates import IMMOBILE, MECHANISMS, Space
+from cellmotility.models.electrotaxis.whole_track.dishes import Dish
+from cellmotility.models.electrotaxis.whole_track.likelihood import Filter, steps_per_frame
+from cellmotility.models.electrotaxis.whole_track.population import Population
+
+NUDGE = 2e-3  # for the score's finite differences: far above float32's noise, and below any sd
+MAX_ITERATIONS = 60
+CLOSE_ENOUGH = 0.2  # the search ends when a step gains less log likelihood than this
+SMALLER_MODEL_ITERATIONS = 6  # from a near start, these suffice unless that model is hopeless
+LONGER = (1, 2, 4)
+SHORTER = (1 / 2, 1 / 4, 1 / 8, 1 / 32)
+LONGEST_STEP = 0.4  # in prior sds
+IMMOBILE_GAIN = 8.0  # immobile cells are in the model if they add this much log likelihood
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """The filter at one point, where it scores measured and simulated tracks alike."""
+
+    space: Space
+    point: np.ndarray
+    steps: int  # of the filter, in a frame
+    height: float = -np.inf  # the log likelihood plus the log prior, less the prior's constant
+
+    def population(self, number: int) -> Population:
+        """Return the parameters of one dish."""
+        return self.space.population(self.point[self.space.index[number]])
+
+    def scores(self, tracks: Filter, number: int) -> np.ndarray:
+        """Return each cell's score in the coordinates of dish `number`, as (cell, coordinate)."""
+        own = self.space.index[number]
+        nudges = inwards(self.space, self.point, NUDGE)[own]
+        values = self.point[own] + np.vstack([np.zeros(len(own)), np.diag(nudges)])
+        logs = tracks.log_likelihoods(self.space.population(values))
+        return (logs[:, 1:] - logs[:, :1]) / nudges
+
+    def log_likelihood(self, filters: Sequence[Filter]) -> float:
+        """Return the filter's log likelihood of all the tracks."""
+        dishes = enumerate(filters)
+        return sum(each.log_likelihoods(self.population(number)).sum() for number, each in dishes)
+
+
+def inwards(space: Space, point: np.ndarray, sizes: np.ndarray | float) -> np.ndarray:
+    """Give steps of these sizes the sign that keeps each coordinate in its range."""
+    return np.where(point + sizes > space.column("high"), -sizes, sizes)
+
+
+def bounded_step(
+    precision: np.ndarray, slope: np.ndarray, low: np.ndarray, high: np.ndarray
+) -> np.ndarray:
+    """Return the step s between two bounds that maximises slope·s − sᵀ precision s / 2."""
+    root = np.linalg.cholesky(precision)
+    step = lsq_linear(root.T, np.linalg.solve(root, slope), (low, high), method="bvls").x
+    return np.clip(step, low, high)
+
+
+def climb(start: Summary, dishes: Sequence[Dish], iterations: int = MAX_ITERATIONS) -> Summary:
+    """Maximise the filter's likelihood times the prior, with every γ free in sign."""
+    space = start.space
+    prior = np.linalg.inv(space.prior_covariance())
+    mean = space.column("mean")
+    low = np.where(np.isin(space.labels, MECHANISMS), -np.inf, space.column("low"))
+    high = space.column("high")
+    reach = LONGEST_STEP * space.column("sd")
+
+    def measured(summary: Summary, point: np.ndarray) -> Summary:
+        point = np.clip(point, low, high)
+        moved = replace(summary, point=point)
+        log_prior = -(point - mean) @ prior @ (point - mean) / 2
+        return replace(moved, height=moved.log_likelihood(filters) + log_prior)
+
+    best = start
+    filters = [Filter(dish, start.steps) for dish in dishes]
+    for _ in range(iterations):
+        needed = steps_per_frame(space.population(best.point[space.index]), space.interval)
+        best = replace(best, steps=max(best.steps, needed))
+        filters = [
+            replace(each, steps=best.steps).placed(best.population(number))
+            for number, each in enumerate(filters)
+        ]
+        best = measured(best, best.point)
+        slope = prior @ (mean - best.point)
+        precision = prior.copy()
+        for number, own in enumerate(space.index):
+            scores = best.scores(filters[number], number)
+            slope[own] += scores.sum(axis=0)
+            centred = scores - scores.mean(axis=0)
+            precision[np.ix_(own, own)] += centred.T @ centred
+        limits = np.maximum(low - best.point, -reach), np.minimum(high - best.point, reach)
+        step = bounded_step(precision, slope, *limits)
+
+        # Cells that stray from the model make that curvature too great, so longer steps are tried.
+        last = best
+        for lengths in (LONGER, SHORTER):
+            for length in lengths:
+                trial = measured(last, last.point + length * step)
+                if trial.height > best.height:
+                    best = trial
+                elif lengths is LONGER or best is not last:
+                    break
+            if best is not last:
+                break
+        if best.height - last.height < CLOSE_ENOUGH:
+            break
+    return best
+
+
+def best_summary(space: Space, dishes: Sequence[Dish]) -> Summary:
+    """Search with immobile cells and without, and keep them only if the tracks ask for them."""
+    full = climb(Summary(space, space.column("mean"), steps=1), dishes)
+    smaller = space.without(IMMOBILE)
+    start = Summary(smaller, full.point[np.isin(space.labels, smaller.names)], full.steps)
+    plain = climb(start, dishes, SMALLER_MODEL_ITERATIONS)
+    return full if full.height - plain.height > IMMOBILE_GAIN else plain

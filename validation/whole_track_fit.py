@@ -1,0 +1,100 @@
+"""Coverage, false mechanisms and bias of the whole-track fit, on tracks from the fine-step twin.
+
+    python validation/whole_track_fit.py [--share 0.2] [--report] [PART ...]
+
+Each experiment's result is a file under build/whole_track_fit/, so a run that is stopped resumes,
+and several runs can share the parts out. Delete that folder after a change to the fit.
+"""
+
+import argparse
+import json
+import time
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from whole_track_experiments import PARTS
+
+from cellmotility.files import atomic
+from cellmotility.inference import ConvergenceError
+from cellmotility.models.electrotaxis import Ranking, with_scaled
+from cellmotility.models.electrotaxis.model import NAMES
+from cellmotility.models.electrotaxis.whole_track.fitting import Settings, fit_all
+
+FOLDER = Path(__file__).parents[1] / "build" / "whole_track_fit"
+CONFIDENT = 0.9
+PAPERS = [*NAMES, "V", "tau", "g"]
+
+
+def one_experiment(part, repeat):
+    experiment, _ = PARTS[part]
+    recordings = experiment.film(np.random.default_rng([zlib.crc32(part.encode()), repeat]))
+    start = time.process_time()
+    try:
+        posteriors = fit_all(recordings, Settings(seed=repeat))
+    except ConvergenceError as error:
+        return {"part": part, "refused": str(error)}
+    posterior = posteriors[experiment.model]
+    truth = with_scaled(pd.DataFrame([experiment.cells])).iloc[0]
+    table = posterior.to_frame().set_index("parameter")[["mean", "sd", "low", "high"]]
+    return {
+        "part": part,
+        "seconds": time.process_time() - start,
+        "self_check": posterior.settings["self_check"],
+        "mechanisms": Ranking(posteriors).mechanisms().tolist(),
+        "parameters": table.assign(truth=truth).reset_index().to_dict("records"),
+    }
+
+
+def run(parts, share):
+    """Take the parts in turn, so that all are equally far along whenever this is stopped."""
+    queue = [
+        (repeat / PARTS[part][1], part, repeat)
+        for part in parts
+        for repeat in range(round(share * PARTS[part][1]))
+    ]
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    for _, part, repeat in sorted(queue):
+        path = FOLDER / f"{part} {repeat}.json"
+        if not path.exists():
+            result = one_experiment(part, repeat)
+            with atomic(path) as scratch:
+                scratch.write_text(json.dumps(result))
+
+
+def report(part):
+    results = [json.loads(path.read_text()) for path in FOLDER.glob(f"{part} *.json")]
+    fitted = [each for each in results if "refused" not in each]
+    print(f"\n{part}: {len(results)} experiments, {len(results) - len(fitted)} refused")
+    if not fitted:
+        return
+    print(f"  CPU seconds for a fit: {np.median([each['seconds'] for each in fitted]):.1f}")
+    print(f"  worst self-check: {max(each['self_check'] for each in fitted):.2f}")
+    is_confident = np.array([each["mechanisms"] for each in fitted]) > CONFIDENT
+    is_planted = np.array([digit in PARTS[part][0].model for digit in "1234"])
+    print(f"  γ1 to γ4 got over 90% in {is_confident.sum(axis=0)}")
+    print(f"  experiments with a false mechanism: {is_confident[:, ~is_planted].any(axis=1).sum()}")
+    if PARTS[part][0].fault:
+        return  # the parameters have no true values
+
+    rows = pd.DataFrame([row for each in fitted for row in each["parameters"]])
+    rows = rows[rows.truth > 0]  # no central interval reaches a bound
+    rows["covers"] = rows.truth.between(rows.low, rows.high)
+    rows["bias in sds"] = (rows["mean"] - rows.truth) / rows.sd
+    papers = rows.parameter.isin(PAPERS)
+    print(f"  coverage: {rows.covers.mean():.3f}; of the paper's: {rows.covers[papers].mean():.3f}")
+    table = rows.groupby("parameter", sort=False)[["covers", "bias in sds"]].mean()
+    print(table.T.round(2).to_string())
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
+    parser.add_argument("--share", type=float, default=1.0, help="of each part's repeats")
+    parser.add_argument("--report", action="store_true", help="run nothing new")
+    arguments = parser.parse_args()
+    if not arguments.report:
+        run(arguments.parts, arguments.share)
+    for name in arguments.parts:
+        report(name)
