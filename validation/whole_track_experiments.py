@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from whole_track_twin import as_tracks, complex_normal, twin_cells
 
 from cellmotility.models.electrotaxis import Field, Protocol
 from cellmotility.models.electrotaxis.protocol import Recording
 from cellmotility.models.electrotaxis.whole_track.population import Population
+from whole_track_twin import as_tracks, complex_normal, twin_cells
 
 CORNEAL_LIKE = Population(
     v=1.1,

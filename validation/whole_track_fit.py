@@ -14,13 +14,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from whole_track_experiments import PARTS
 
 from cellmotility.files import atomic
 from cellmotility.inference import ConvergenceError
-from cellmotility.models.electrotaxis import Ranking, with_scaled
+from cellmotility.models.electrotaxis import compare_models, with_scaled
+from cellmotility.models.electrotaxis.assessment import REJECT_BELOW, predictive_check
 from cellmotility.models.electrotaxis.model import NAMES
-from cellmotility.models.electrotaxis.whole_track.fitting import Settings, fit_all
+from cellmotility.models.electrotaxis.recordings import design
+from whole_track_experiments import PARTS
 
 FOLDER = Path(__file__).parents[1] / "build" / "whole_track_fit"
 CONFIDENT = 0.9
@@ -29,20 +30,24 @@ PAPERS = [*NAMES, "V", "tau", "g"]
 
 def one_experiment(part, repeat):
     experiment, _ = PARTS[part]
-    recordings = experiment.film(np.random.default_rng([zlib.crc32(part.encode()), repeat]))
+    rng = np.random.default_rng([zlib.crc32(part.encode()), repeat])
+    recordings = experiment.film(rng)
+    study = design(recordings).study
     start = time.process_time()
     try:
-        posteriors = fit_all(recordings, Settings(seed=repeat))
+        ranking = compare_models(study, seed=rng.integers(2**32))
     except ConvergenceError as error:
         return {"part": part, "refused": str(error)}
-    posterior = posteriors[experiment.model]
+    seconds = time.process_time() - start
+    posterior = ranking.posteriors[experiment.model]
     truth = with_scaled(pd.DataFrame([experiment.cells])).iloc[0]
     table = posterior.to_frame().set_index("parameter")[["mean", "sd", "low", "high"]]
     return {
         "part": part,
-        "seconds": time.process_time() - start,
+        "seconds": seconds,
+        "p_value": predictive_check(study, ranking.best, replicas=200).p_value,
         "self_check": posterior.settings["self_check"],
-        "mechanisms": Ranking(posteriors).mechanisms().tolist(),
+        "mechanisms": ranking.mechanisms().tolist(),
         "parameters": table.assign(truth=truth).reset_index().to_dict("records"),
     }
 
@@ -74,7 +79,10 @@ def report(part):
     is_confident = np.array([each["mechanisms"] for each in fitted]) > CONFIDENT
     is_planted = np.array([digit in PARTS[part][0].model for digit in "1234"])
     print(f"  γ1 to γ4 got over 90% in {is_confident.sum(axis=0)}")
-    print(f"  experiments with a false mechanism: {is_confident[:, ~is_planted].any(axis=1).sum()}")
+    is_misled = is_confident[:, ~is_planted].any(axis=1)
+    passes = np.array([each["p_value"] >= REJECT_BELOW for each in fitted])
+    print(f"  a false mechanism did in {is_misled.sum()}")
+    print(f"  the check passed in {passes.sum()}, {(passes & is_misled).sum()} of them with one")
     if PARTS[part][0].fault:
         return  # the parameters have no true values
 

@@ -5,11 +5,11 @@ Vectors are complex numbers.
 """
 
 import numpy as np
-from electrotaxis_twin import _rates
 from numba import njit
 from scipy.special import logsumexp, softmax
 
 from cellmotility import Tracks
+from electrotaxis_twin import _rates
 
 
 def complex_normal(rng, *shape):

@@ -2,8 +2,8 @@
 # # How does the field steer my cells?
 #
 # This notebook takes the same steps as `cellmotility electrotaxis EXPERIMENT.toml --out DIR`. It
-# fits the 16 models of [Prescott et al.](../electrotaxis/02_model.ipynb) to your tracks, by the
-# [converged method](../electrotaxis/08_converged_posterior.ipynb). The manual's page
+# fits the 16 models of [Prescott et al.](../electrotaxis/02_model.ipynb) to every step of your
+# tracks, and lets the cells and the dishes differ from one another. The manual's page
 # `docs/electrotaxis.md` describes the TOML file. With no file, it runs on a simulated experiment
 # whose answer is known. The file's path starts at this notebook's folder, or beside the folder of
 # all the notebooks, as `"examples/corneal.toml"` does in a clone.
@@ -15,7 +15,7 @@
 # %% tags=["parameters"]
 experiment_file = None
 seed = 0
-tolerance = 0.5  # of each fit's error, in posterior standard deviations
+tolerance = 0.5  # of the error that simulation adds to the fit, in posterior standard deviations
 out = None  # None is a folder for this input, under build/your_data/
 
 # %%
@@ -38,6 +38,9 @@ report.mechanisms()
 
 # %%
 report.parameters()
+
+# %%
+report.cells()
 
 # %%
 report.prediction()

@@ -16,7 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.text import Text
 
 import cellmotility as cm
-from cellmotility.models.electrotaxis.windows import Recording
+from cellmotility.models.electrotaxis.protocol import Recording
 from cellmotility.plots.dispatch import PLOTS, plot_for
 from cellmotility.results import Result
 

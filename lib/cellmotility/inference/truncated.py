@@ -1,7 +1,7 @@
 """A Gaussian that is cut to a box: its mass, and draws from it."""
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri_exp
+from scipy.special import log_ndtr, ndtri, ndtri_exp
 
 
 def cut_gaussian(
@@ -27,8 +27,10 @@ def cut_gaussian(
     root = np.linalg.cholesky(covariance[np.ix_(order, order)])
     normals = np.zeros(uniform.shape)
     log_weights = np.zeros(len(uniform))
-    for k, own in enumerate(order):
-        centre = mean[own] + normals @ root[k]
+    is_cut = np.isfinite(room[order])
+    normals[:, ~is_cut] = ndtri(uniform[:, order[~is_cut]])
+    for k, own in enumerate(order[is_cut]):
+        centre = mean[own] + normals[:, :k] @ root[k, :k]
         lower = (low[own] - centre) / root[k, k]
         upper = (high[own] - centre) / root[k, k]
 

@@ -50,3 +50,6 @@ from .tracks import colored_path as colored_path
 from .tracks import from_origin as from_origin
 from .tracks import in_place as in_place
 from .tracks import path as path
+from .whole_track import cell_speeds as cell_speeds
+from .whole_track import ingredient_gains as ingredient_gains
+from .whole_track import polarity_over_time as polarity_over_time

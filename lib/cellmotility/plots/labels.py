@@ -37,6 +37,7 @@ QUANTITIES = {
     "time_to_polarise": "mean time to polarise (min)",
     "time_to_depolarise": "mean time to depolarise (min)",
     "probability_polarised": "probability of being polarised",
+    "C": "C, the velocity autocorrelation",
     "Y1": "Y₁, along the axis (µm)",
     "Y2": "Y₂, net displacement (µm)",
     "Y3": "Y₃, path length (µm)",

@@ -1,7 +1,10 @@
 """`cellmotility electrotaxis`: how an electric field steers the cells."""
 
+import math
 from functools import cached_property
 from pathlib import Path
+
+import pandas as pd
 
 from cellmotility import paths, plots
 from cellmotility.models.electrotaxis import Ranking, Study
@@ -12,16 +15,22 @@ from cellmotility.models.electrotaxis.assessment import (
     prior_sensitivity,
     rank_models,
 )
-from cellmotility.models.electrotaxis.prediction import mean_path, predict_tracks
-from cellmotility.models.electrotaxis.recordings import design
+from cellmotility.models.electrotaxis.prediction import mean_path
+from cellmotility.models.electrotaxis.recordings import design, pool, steps_used
+from cellmotility.models.electrotaxis.whole_track import cell_estimates, replicate
 from cellmotility.reports import electrotaxis_findings as findings
 from cellmotility.reports.experiment import read_experiment, simulated_experiment
 from cellmotility.reports.report import Report, section
 from cellmotility.results import stack
 from cellmotility.statistics.density import densities
+from cellmotility.tracks.core import Tracks
 
 SIMULATED_CELLS = 4000
 """With so many, the band of the model's mean path is narrow beside that of the data."""
+CHECKED_ABOVE = 0.1
+"""Besides the best model, those with a greater probability than this are checked."""
+SHOWN_ROWS = 5
+EVEN_ODDS = 0.5
 
 
 class ElectrotaxisReport(Report):
@@ -35,14 +44,14 @@ class ElectrotaxisReport(Report):
     seed : int
         The seed of all sampling and simulation.
     tolerance : float
-        The error allowed in each fit, in posterior standard deviations.
+        The error that simulation may add to the fit, in posterior standard deviations.
 
     Attributes
     ----------
     experiment : Experiment
         The file as it was read. Each of `experiment.recordings` has its `tracks` and `field`.
     plan : Design
-        The windows and priors that were chosen for these tracks.
+        The dishes as the fit is given them, and the windows of the predictive check.
     results : dict
         The result of each analysis that has run, by name.
 
@@ -78,9 +87,7 @@ class ElectrotaxisReport(Report):
     @cached_property
     def _fitted(self) -> tuple[Study, Ranking]:
         """The study, with any prior that had to be widened, and its 16 models."""
-        return rank_models(
-            self.plan.study, allow_failures=True, seed=self.seed, tolerance=self.tolerance
-        )
+        return rank_models(self.plan.study, seed=self.seed, tolerance=self.tolerance)
 
     @property
     def ranking(self) -> Ranking:
@@ -90,10 +97,12 @@ class ElectrotaxisReport(Report):
 
     @cached_property
     def checks(self) -> dict[str, PredictiveCheck]:
-        """The predictive check of each model, by the model's name."""
+        """The predictive check of the best model and of each probable one, by the model's name."""
+        table = self.ranking.to_frame()
+        checked = table.model[(table.index == 0) | (table.probability > CHECKED_ABOVE)]
         return {
-            model: predictive_check(self.plan.study, posterior, self.seed)
-            for model, posterior in self.ranking.posteriors.items()
+            model: predictive_check(self.plan.study, self.ranking.posteriors[model], self.seed)
+            for model in checked
         }
 
     @property
@@ -106,9 +115,8 @@ class ElectrotaxisReport(Report):
         """Show the recordings, and the steps that the fit will use."""
         self.explain(
             "A field that comes on steers the cells if their mean path bends towards it. The model "
-            "sees four numbers for each window of a track: the displacement along the field (Y1), "
-            "the net displacement (Y2), the path length (Y3) and the standard deviation of the "
-            "step lengths (Y4)."
+            "follows each cell from point to point. Each file is one dish, which may be faster or "
+            "noisier than the others, and may drift."
         )
         recordings = self.experiment.recordings
         for recording in recordings:
@@ -119,19 +127,21 @@ class ElectrotaxisReport(Report):
 
         self.explain(
             "Fast cells leave the view sooner, so a fit to whole tracks alone would be biased. The "
-            "windows are short enough to keep most steps. This table shows what that leaves out; "
-            "speeds are in µm/min."
+            "fit therefore uses every step, including those of short tracks and those across gaps. "
+            "Speeds are in µm/min."
         )
-        self.table(self.plan.to_frame(), "steps_kept", "Steps kept and left out.")
-        self.facts(self.plan.study)
+        self.table(steps_used(self.plan.recordings), "steps_kept", "The steps that the fit uses.")
 
     @section("Does any model fit?")
     def fit(self) -> None:
-        """Fit the 16 models, and check each against the data."""
+        """Fit the 16 models, and check the probable ones against the data."""
         self.explain(
-            "A ranking always has a winner, even when every model is wrong. So each fitted model "
-            "first repeats the experiment 500 times in simulation, and the real summaries are set "
-            "beside its own."
+            "A ranking always has a winner, even when every model is wrong. So the fitted model "
+            "first repeats the experiment 500 times in simulation, and the real tracks are set "
+            "beside its own. They are compared, window by window, in their displacement along the "
+            "field (Y1), net displacement (Y2), path length (Y3) and standard deviation of the "
+            "step lengths (Y4). They are also compared in their velocity autocorrelation (C), "
+            "which says how much a step resembles a later one."
         )
         check = self.results["predictive_check"] = self.best_check
         self.conclude(findings.fit(self.checks, self.ranking.best), alarm=not check.fits)
@@ -140,19 +150,20 @@ class ElectrotaxisReport(Report):
         caption = "Observed minus predicted. A model that fits keeps nearly all points in the band."
         self.figure(figure, "predictive_check", check.to_frame(), caption)
         self._draw_mean_paths()
-
-        study, _ = self._fitted
-        settled = self.experiment.settled
-        text = findings.methods(self.plan, study.prior, settled, self.seed, self.tolerance)
-        self.method(text, *findings.CITATIONS)
+        self.method(findings.methods(self.ranking.best), *findings.CITATIONS)
 
     def _draw_mean_paths(self) -> None:
-        exposed = [recording for recording in self.plan.recordings if recording.field.strongest]
-        figure, axes = plots.panels(len(exposed), 1, (6, 3))
+        exposed = [each for each in self.plan.study.recordings if each.field.strongest]
+        groups = pool(exposed)
+        figure, axes = plots.panels(len(groups), 1, (6, 3))
         numbers = {}
-        for recording, ax in zip(exposed, axes, strict=True):
-            protocol = recording.protocol(self.experiment.settled)
-            simulated = predict_tracks(self.ranking.best, protocol, SIMULATED_CELLS, self.seed)
+        for (recording, dishes), ax in zip(groups, axes, strict=True):
+            copies = math.ceil(SIMULATED_CELLS / len(recording.tracks))
+            replicas = [
+                replicate(dish, self.ranking.best, copies, self.seed + number)
+                for number, dish in enumerate(dishes)
+            ]
+            simulated = Tracks.join(replicas)
             mean_paths = {
                 "observed": mean_path(recording.tracks, recording.field.axis),
                 "best model": mean_path(simulated, recording.field.axis),
@@ -173,15 +184,13 @@ class ElectrotaxisReport(Report):
         )
         ranking = self.results["ranking"] = self.ranking
         self.conclude(findings.mechanisms(ranking, self.best_check.fits))
-        if ranking.ruled_out:
-            ruled_out = ", ".join(ranking.ruled_out)
-            self.say(f"Too far from the data to fit precisely, and ruled out: {ruled_out}.")
         for warning in findings.warnings(self.plan, ranking):
             self.conclude(warning, alarm=True)
         probabilities = ranking.mechanisms().reset_index()
         self.table(probabilities, "mechanisms", "The probability of each mechanism.")
         table = ranking.to_frame().drop(columns="J")
-        table["fit_p_value"] = [self.checks[model].p_value for model in table.model]
+        p_values = {model: check.p_value for model, check in self.checks.items()}
+        table["fit_p_value"] = table.model.map(p_values)
         self.table(table, "models", "The models, best first.", findings.rounded(table))
 
         self.explain(
@@ -202,20 +211,60 @@ class ElectrotaxisReport(Report):
         self.explain(
             "Tracks fix the speed V, the turning rate τ and the bias g much better than v, ΔW, D "
             "and γ4, of which they are combinations. Where ΔW is well above 1 it is the other way "
-            "round. Quote only what is marked as determined."
+            "round. Quote only what is marked as determined. The values are those of the median "
+            "cell in the average dish. The `jitter` is a random motion that ignores the polarity, "
+            "and `bursts` says how much it varies from step to step. `localisation` is the error "
+            "of a position. Each `spread` is the standard deviation of a logarithm between cells, "
+            "and a cell's noise grows as its speed to the power `coupling`."
         )
         best = self.results["posterior"] = self.ranking.best
         caption = (
             "The best model's parameters, with 90% intervals. v and V are in µm/min, D and tau in "
-            "1/min."
+            "1/min, jitter in µm²/min and localisation in µm."
         )
         self.table(best.to_frame(), "parameters", caption)
         self.attach("posterior.nc", best.save)
-        bounds = best.settings["prior"]
-        numbers = densities({"best": best.samples}, bounds)
-        figure = plots.marginals(numbers, bounds=bounds)[0].figure
+        numbers = densities({"best": best.samples})
+        figure = plots.marginals(numbers)[0].figure
         caption = "The best model's posterior. Its samples are in posterior.nc."
         self.figure(figure, "posterior", numbers, caption)
+
+    @section("Each cell")
+    def cells(self) -> None:
+        """Estimate each cell's own speed, and follow its polarity over time."""
+        self.explain(
+            "The polarity is the direction in which a cell is trying to go, with a length near 1 "
+            "when it is fully polarised. It cannot be seen, so it is estimated at each point from "
+            "the track so far. A short track says little about its own speed, so its estimate lies "
+            "near its dish's median."
+        )
+        dishes = self.plan.study.recordings
+        points = self.results["cells"] = cell_estimates(dishes, self.ranking.best)
+        cells = points.drop(columns=["t", "px", "py"]).drop_duplicates(["recording", "track"])
+        caption = "Each cell's speed if it crawls (µm/min), and the probability that it does not."
+        self.table(cells, "cells", f"{caption} These are the first rows.", cells.head(SHOWN_ROWS))
+        polarity = points[["recording", "track", "t", "px", "py"]]
+        caption = "Each cell's polarity at each point. These are the first rows."
+        self.table(polarity, "polarity", caption, polarity.head(SHOWN_ROWS))
+
+        crawling = cells[cells.immobile < EVEN_ODDS]
+        speeds = crawling.groupby("recording", sort=False).speed.describe().reset_index()
+        caption = "The speeds of the cells that probably crawl."
+        self.figure(plots.cell_speeds(crawling).figure, "cell_speeds", speeds, caption)
+        self._draw_polarity(points[points.immobile < EVEN_ODDS])
+
+    def _draw_polarity(self, points: pd.DataFrame) -> None:
+        exposed = [each for each in self.plan.study.recordings if each.field.strongest]
+        figure, axes = plots.panels(len(exposed), 1, (6, 2.6))
+        means = {}
+        for dish, ax in zip(exposed, axes, strict=True):
+            own = points[points.recording == dish.name]
+            own = own.assign(along=own[["px", "py"]].to_numpy() @ dish.field.axis)
+            plots.polarity_over_time(own, ax, dish.field.switches)
+            ax.set_title(plots.plain(dish.name))
+            means[dish.name] = own.groupby("t", as_index=False).along.mean()
+        caption = "The crawling cells' polarity along the first field. Dotted lines are switches."
+        self.figure(figure, "polarity", stack("recording", means), caption)
 
     @section("A new protocol")
     def prediction(self) -> None:

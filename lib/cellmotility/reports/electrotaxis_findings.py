@@ -6,22 +6,46 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from cellmotility.inference.posterior import Posterior
-from cellmotility.models.electrotaxis import Field, Parameters, Ranking
+from cellmotility.models.electrotaxis import Field, Ranking
 from cellmotility.models.electrotaxis.assessment import (
-    REJECT_BELOW,
     PredictiveCheck,
     gammas_at_bound,
 )
 from cellmotility.models.electrotaxis.model import MECHANISMS
 from cellmotility.models.electrotaxis.recordings import CLEAR_ALIGNMENT, Design, Recording
 from cellmotility.models.electrotaxis.summaries import SUMMARIES
+from cellmotility.models.electrotaxis.whole_track.confounding import confounded
+from cellmotility.models.electrotaxis.whole_track.replicas import AUTOCORRELATION
 
 FIELD_UNIT = 200
 """The models measure a field in units of this many mV/mm."""
 SMALLEST_SHOWN = 0.01
 """The evidence is not precise enough to quote a smaller probability."""
-LEAST_SHARE_KEPT = 0.7
-"""With fewer of the steps in the field than this, the fit may not speak for all the cells."""
+NOTABLE_GAP = 3.5
+"""In standard deviations. A larger gap is named even if the check passes."""
+
+MISFITS = {
+    ("mean", "Y1"): ("went further along the field", "went less far along the field"),
+    ("mean", "Y2"): ("ended further from their start", "ended nearer to their start"),
+    ("mean", "Y3"): ("were faster", "were slower"),
+    ("mean", "Y4"): ("moved more in fits and starts", "kept a steadier speed"),
+    ("mean", AUTOCORRELATION): ("held their course for longer", "turned sooner"),
+}
+"""What it means if a statistic lies above the model's, and if it lies below."""
+SD_MISFITS = ("differed more from one another", "were more alike")
+
+CONFOUNDED = {
+    "gamma1": (
+        "Every cell was filmed in one unchanging field, so this design cannot tell a velocity bias "
+        "(γ1) from a drifting stage. Switch or reverse the field during a film, or add a control."
+    ),
+    "gamma2": (
+        "The field's strength never changes within a dish, and too few dishes can be compared. "
+        "So this design cannot tell a speed increase (γ2) from a dish that is simply faster, and "
+        "γ2's probability rests on the priors. Film some time before the field comes on, or use "
+        "two dishes or more for each strength."
+    ),
+}
 
 CITATIONS = (
     "Prescott TP, Zhu K, Zhao M, Baker RE (2021). Quantifying the impact of electric fields on "
@@ -77,20 +101,34 @@ def fit(checks: Mapping[str, PredictiveCheck], best: Posterior) -> str:
     """Say whether the best model fits and, if not, where it is furthest off."""
     check = checks[best.settings["model"]]
     if check.fits:
-        return (
+        verdict = (
             f"The best model, {_model(best)}, fits: the data look like its simulations "
             f"(p = {check.p_value:.2g})."
         )
+        if abs(check.worst.z) < NOTABLE_GAP:
+            return verdict
+        return f"{verdict} One statistic stands out, though. {_misfit(check.worst)}"
     fitting = [model for model, each in checks.items() if each.fits]
+    opening = f"The best model, {_model(best)}, does not fit (p = {check.p_value:.2g})"
     if fitting:
-        opening = f"The best-ranked model does not fit, though {', '.join(fitting)} may."
+        opening += f", though {', '.join(fitting)} may"
+    return f"{opening}. {_misfit(check.worst)}"
+
+
+def _misfit(row: pd.Series) -> str:
+    """Put one row of a predictive check in words."""
+    above, below = MISFITS.get((row.statistic, row.summary), SD_MISFITS)
+    if row.summary == AUTOCORRELATION:
+        quantity = "velocity autocorrelation"
+        unit = ""
     else:
-        opening = f"None of these models fits (p < {REJECT_BELOW:g} for each)."
-    worst = check.worst
+        quantity = f"{row.statistic} of the {SUMMARIES[row.summary]}"
+        unit = " µm"
     return (
-        f"{opening} The best one is furthest off in the {worst.statistic} of the "
-        f"{SUMMARIES[worst.summary]} in {worst.assay}: {worst.observed:.3g} µm observed, and "
-        f"{worst.predicted:.3g} µm predicted."
+        f"The model is furthest off in {row.assay}, {row.window}, where the cells "
+        f"{above if row.z > 0 else below} than it predicts. The {quantity} is "
+        f"{row.observed:.3g}{unit}, where {row.predicted:.3g}{unit} is predicted. Check whether "
+        "the cells, the focus or the tracking changed there."
     )
 
 
@@ -107,20 +145,12 @@ def mechanisms(ranking: Ranking, fits: bool) -> str:
 
 def warnings(plan: Design, ranking: Ranking) -> Iterator[str]:
     """Yield a sentence for each reason to distrust the ranking."""
-    if ranking.failed:
-        yield (
-            f"The fit of {', '.join(ranking.failed)} did not converge. "
-            "The ranking and the probabilities leave that out, so they are incomplete."
-        )
+    for name in confounded(plan.study.recordings):
+        yield CONFOUNDED[name]
     if names := gammas_at_bound(ranking):
         yield (
-            f"The posterior of {' and '.join(names)} still lies at the prior's bound, so other "
+            f"The posterior of {' and '.join(names)} still lies far out in its prior, so other "
             "mechanisms may be standing in. Check the field's strength, or raise prior_width."
-        )
-    if plan.kept_in_field < LEAST_SHARE_KEPT:
-        yield (
-            f"The windows hold only {plan.kept_in_field:.0%} of the steps in the field, as the "
-            "tracks are short or gapped. The fit describes the cells that were tracked longest."
         )
 
 
@@ -132,7 +162,8 @@ def rounded(models: pd.DataFrame) -> pd.DataFrame:
         "probability": "{:.3f}",
         "fit_p_value": "{:.3f}",
     }
-    return models.assign(**{name: models[name].map(form.format) for name, form in formats.items()})
+    texts = {name: models[name].map(form.format, "ignore") for name, form in formats.items()}
+    return models.assign(**texts).fillna("not checked")
 
 
 def protocol(field: Field, fits: bool) -> str:
@@ -141,23 +172,23 @@ def protocol(field: Field, fits: bool) -> str:
     return f"The field is {_field(field)}. The models count by their probability.{caution}"
 
 
-def methods(plan: Design, prior: Parameters, settled: bool, seed: int, tolerance: float) -> str:
+def methods(best: Posterior) -> str:
     """Return the methods paragraph."""
-    kept = plan.steps.query("which == 'kept'")
-    all_steps = (kept.steps / kept.share).sum()
-    gammas = ", ".join(f"{getattr(prior, f'gamma{digit}'):.3g}" for digit in MECHANISMS)
-    start = "in the field-free stationary state" if settled else "almost unpolarised"
+    settings = best.settings
+    start = "in the field-free stationary state" if settings["settled"] else "almost unpolarised"
+    immobile = " A share of the cells was immobile." if "immobile_share" in best.samples else ""
     return (
         "The 16 electrotaxis models of Prescott et al. (2021), with noise variance 2D and cells "
-        f"that start {start}, were fitted to the x and y coordinates by synthetic likelihood. "
-        "Tracks were cut into windows, which kept "
-        f"{kept.steps.sum() / all_steps:.0%} of the steps. Windows of one "
-        "cell were modelled jointly or, for incomplete tracks, discounted by their measured "
-        f"redundancy. Priors were uniform from zero to v = {prior.v:.3g} µm/min, "
-        f"ΔW = {prior.delta_w:g}, D = {prior.D:.3g} per min and γ1 to γ4 = {gammas} per "
-        "200 mV/mm, and the models were equally probable. Posteriors were sampled by tempered "
-        "sequential Monte Carlo on an emulator, checked against direct simulation to "
-        f"{tolerance:g} posterior standard deviations (seed {seed}). Fit was judged by the largest "
-        "standardised gap in the summaries' means and standard deviations, against 500 simulated "
-        "repeats of the experiment. Cells, not dishes, are the units of replication."
+        f"that start {start}, were fitted to every step of the x and y coordinates. The models "
+        "were extended by positional jitter with log-normal bursts, by localisation error, by a "
+        "log-normal speed and noise level for each cell, and by a speed, a noise level and a drift "
+        f"for each dish.{immobile} The tracks were summarised by the score of a Gaussian "
+        "assumed-density filter, and the distribution of that score was found by simulating the "
+        f"experiment (indirect inference, seed {settings['seed']}). Priors were Gaussian in "
+        "coordinates that scale with the data, and half-normal for each γ, at "
+        f"{settings['prior_width']:g} times the default width. The models were equally probable. "
+        "In fresh simulations from the posterior, the worst root mean square error was "
+        f"{settings['self_check']:.2g} posterior standard deviations. Fit was judged by the "
+        "largest standardised gap in the means and standard deviations of four summaries and in "
+        "the velocity autocorrelation, against 500 simulated repeats of the experiment."
     )

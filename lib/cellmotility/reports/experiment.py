@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from cellmotility.measures.preparation import Preparation
-from cellmotility.models.electrotaxis import PAPER_FIELD, Field, Parameters, Protocol, simulate
-from cellmotility.models.electrotaxis.windows import Recording
+from cellmotility.models.electrotaxis import PAPER_FIELD, Field, Protocol
+from cellmotility.models.electrotaxis.protocol import Recording
+from cellmotility.models.electrotaxis.whole_track import Population, simulate_population
 from cellmotility.readers.copies import same_movies
 from cellmotility.readers.errors import ReadError
 from cellmotility.readers.folders import named_path
@@ -81,12 +82,12 @@ def read_experiment(path: str | Path) -> Experiment:
 
 def simulated_experiment() -> Experiment:
     """Cells with a polarity bias alone: a control, and two doses of an oblique field."""
-    truth = Parameters(v=2, delta_w=0.5, D=0.08, gamma4=1)
+    truth = Population(2, 0.5, 0.08, gamma4=1, jitter=0.3, localisation=0.4, speed_spread=0.25)
     recordings = []
     for seed, dose in enumerate([0, 0.5, 1]):
         field = Field.of({20: (0.6 * dose, 0.8 * dose)} if dose else {})
         protocol = Protocol(field, frames=40, frame_interval=2, settled=True)
-        tracks = simulate(truth, protocol, cells=60, seed=seed).tracks
+        tracks = simulate_population(truth, protocol, cells=60, seed=seed)
         name = f"simulated cells at {UNIT_FIELD * dose:g} mV/mm"
         recordings.append(Recording(name, replace(tracks, name=name), field))
     return Experiment(tuple(recordings), True, 1, Protocol(PAPER_FIELD, settled=True))

@@ -1,7 +1,7 @@
 """Electrotaxis, after Prescott et al. 2021: simulate the model, fit it, and choose among 16.
 
 Read `model`, `summaries`, `study`, `fitting` and `ranking` in that order. `kernel` is the compiled
-simulator behind them.
+simulator behind them. `whole_track` goes beyond the paper.
 """
 
 from cellmotility.models.electrotaxis import (
@@ -10,6 +10,7 @@ from cellmotility.models.electrotaxis import (
     examples,
     prediction,
     recordings,
+    whole_track,
 )
 from cellmotility.models.electrotaxis.corneal import PAPER_FIELD, corneal_study
 from cellmotility.models.electrotaxis.fitting import fit
@@ -51,6 +52,7 @@ __all__ = [
     "simulate",
     "stationary_density",
     "summarise",
+    "whole_track",
     "with_scaled",
     "within",
 ]

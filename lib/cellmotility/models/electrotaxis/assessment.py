@@ -14,6 +14,12 @@ from cellmotility.models.electrotaxis.prediction import MEAN_CELLS
 from cellmotility.models.electrotaxis.protocol import Protocol
 from cellmotility.models.electrotaxis.ranking import Ranking, compare_models
 from cellmotility.models.electrotaxis.study import Likelihood, Study
+from cellmotility.models.electrotaxis.whole_track.fitting import METHOD as WHOLE_TRACK
+from cellmotility.models.electrotaxis.whole_track.population import mean_cell
+from cellmotility.models.electrotaxis.whole_track.replicas import (
+    AUTOCORRELATION,
+    observed_and_replicated,
+)
 from cellmotility.parallel import draw_seeds
 from cellmotility.results import Result, stack
 
@@ -21,6 +27,7 @@ REJECT_BELOW = 0.01  # a model does not fit if the predictive check's p value is
 PROBABLE = 0.01  # a less probable model has no say in whether a prior is too narrow
 WIDENING = 4  # a prior that is too narrow is widened by this factor
 MAX_WIDENINGS = 2  # each means fitting every model again
+PRIOR_SDS_AT_BOUND = 2  # a half-normal prior holds down a γ whose median lies beyond this
 MIN_SHARE_INSIDE = 0.05  # with fewer samples inside a narrower prior, its evidence is too noisy
 
 FORECAST_LEVEL = 0.95
@@ -36,6 +43,7 @@ class PredictiveCheck(Result):
     table : pandas.DataFrame
         One row for the mean and one for the sd of each summary. It has the `observed` value, and
         the replicas' mean (`predicted`) and sd (`spread`), all in µm. `z` is the gap in those sds.
+        A whole-track fit also has rows for the velocity autocorrelation, `C`, which has no unit.
     p_value : float
         The share of replicas whose own largest |z| is at least as large as the data's.
 
@@ -45,7 +53,7 @@ class PredictiveCheck(Result):
     >>> study = examples.simulated_study()
     >>> posterior = examples.simulated_posterior()
     >>> predictive_check(study, posterior).table.shape
-    (16, 8)
+    (24, 8)
     """
 
     table: pd.DataFrame
@@ -92,10 +100,11 @@ class PredictiveCheck(Result):
         ['verdict', 'largest gap']
         """
         worst = self.worst
+        unit = "" if worst.summary == AUTOCORRELATION else " µm"
         return {
             "verdict": f"{'fits' if self.fits else 'does not fit'} (p = {self.p_value:.2g})",
             "largest gap": f"the {worst.statistic} of {worst.summary} in {worst.assay}: "
-            f"{worst.observed:.3g} µm observed, {worst.predicted:.3g} µm predicted",
+            f"{worst.observed:.3g}{unit} observed, {worst.predicted:.3g}{unit} predicted",
         }
 
 
@@ -109,7 +118,8 @@ def predictive_check(
     study : Study
         The data.
     posterior : Posterior
-        Each replica is simulated from one of its samples.
+        Each replica is simulated from one of its samples. For a whole-track fit, the replicas have
+        the frames of the study's own tracks, and the windows are those of `recordings.design`.
     seed : int
         The same seed gives the same result.
     replicas : int
@@ -127,32 +137,38 @@ def predictive_check(
     >>> predictive_check(study, posterior).fits
     True
     """
+    if posterior.settings.get("method") == WHOLE_TRACK:
+        table, replicated = observed_and_replicated(study.recordings, posterior, replicas, seed)
+    else:
+        table, replicated = _summaries_and_replicas(study, posterior, replicas, seed)
+    table["predicted"] = replicated.mean(axis=0)
+    table["spread"] = replicated.std(axis=0)
+    table["z"] = (table.observed - table.predicted) / table.spread
+    scores = np.abs(replicated - table.predicted.to_numpy()) / table.spread.to_numpy()
+    as_extreme = int(np.count_nonzero(scores.max(axis=1) >= table.z.abs().max()))
+    columns = ["assay", "window", "summary", "statistic", "observed", "predicted", "spread", "z"]
+    return PredictiveCheck(table[columns], p_value=(as_extreme + 1) / (replicas + 1))
+
+
+def _summaries_and_replicas(
+    study: Study, posterior: Posterior, replicas: int, seed: int
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Return a table of the `observed` statistics, and those of identical cells' replicas."""
     rng = np.random.default_rng(seed)
     rows = as_rows(posterior.samples.sample(replicas, replace=True, random_state=seed))
     tables = []
-    replica_scores = []
+    replicated = []
     for assay in study.assays:
         cells = max(2, round(assay.observed.size))  # an sd needs two
         likelihood = Likelihood(replace(study, assays=(assay,)))
         means, covariances = likelihood.moments(rows, draw_seeds(replicas, rng), cells)[0]
         sds = np.sqrt(np.diagonal(covariances, axis1=1, axis2=2) * cells / (cells - 1))
-        for statistic, observed, replicated in [
-            ("mean", assay.summaries.mean(), means),
-            ("sd", assay.summaries.std(), sds),
-        ]:
-            predicted = replicated.mean(axis=0)
-            spread = replicated.std(axis=0)
-            table = observed.reset_index(name="observed")
-            table = table.assign(assay=assay.name, statistic=statistic)
-            tables.append(table.assign(predicted=predicted, spread=spread))
-            replica_scores.append(np.abs(replicated - predicted) / spread)
-
-    table = pd.concat(tables, ignore_index=True)
-    table["z"] = (table.observed - table.predicted) / table.spread
-    worst_scores = np.hstack(replica_scores).max(axis=1)
-    as_extreme = int(np.count_nonzero(worst_scores >= table.z.abs().max()))
-    columns = ["assay", "window", "summary", "statistic", "observed", "predicted", "spread", "z"]
-    return PredictiveCheck(table[columns], p_value=(as_extreme + 1) / (replicas + 1))
+        observed = {"mean": assay.summaries.mean(), "sd": assay.summaries.std()}
+        for statistic, values in observed.items():
+            table = values.reset_index(name="observed")
+            tables.append(table.assign(assay=assay.name, statistic=statistic))
+        replicated += [means, sds]
+    return pd.concat(tables, ignore_index=True), np.hstack(replicated)
 
 
 def gammas_at_bound(ranking: Ranking) -> list[str]:
@@ -166,7 +182,8 @@ def gammas_at_bound(ranking: Ranking) -> list[str]:
     Returns
     -------
     list of str
-        The γ that lie at their prior's upper bound in any model with a probability over 1%.
+        The γ that lie at their prior's upper bound, or two sds out in a half-normal prior, in any
+        model with a probability over 1%.
 
     Examples
     --------
@@ -178,16 +195,36 @@ def gammas_at_bound(ranking: Ranking) -> list[str]:
     found = set()
     for model in table.model[table.probability > PROBABLE]:
         posterior = ranking.posteriors[model]
-        upper = pd.Series(posterior.settings["prior"])[gamma_names(model)]
-        found |= set(at_upper_bound(posterior.samples, upper))
+        if posterior.settings.get("method") == WHOLE_TRACK:
+            medians = _in_prior_sds(posterior).median()
+            found |= set(medians.index[medians > PRIOR_SDS_AT_BOUND])
+        else:
+            upper = pd.Series(posterior.settings["prior"])[gamma_names(model)]
+            found |= set(at_upper_bound(posterior.samples, upper))
     return sorted(found)
+
+
+def _in_prior_sds(posterior: Posterior) -> pd.DataFrame:
+    """Return a whole-track fit's draws of each γ, in sds of its half-normal prior."""
+    gammas = gamma_names(posterior.settings["model"])
+    return posterior.extras[[f"{name}_in_prior_sds" for name in gammas]].set_axis(gammas, axis=1)
+
+
+def _prior_ratios(posterior: Posterior, width: float) -> pd.Series:
+    """Return the density of a prior of another width over that of the one used, at each draw."""
+    gammas = gamma_names(posterior.settings["model"])
+    if posterior.settings.get("method") == WHOLE_TRACK:
+        squares = (_in_prior_sds(posterior) ** 2).sum(axis=1).astype(float)
+        return np.exp(squares * (1 - width**-2) / 2) / width ** len(gammas)
+    bounds = [width * posterior.settings["prior"][name] for name in gammas]
+    return (posterior.samples[gammas] < bounds).all(axis=1) / width ** len(gammas)
 
 
 def rank_models(study: Study, **options: Any) -> tuple[Study, Ranking]:
     """Compare the models, and compare them again with a wider prior if a γ lies at its bound.
 
     A γ that its prior holds down makes the other mechanisms stand in for it, and so look real. Its
-    prior is widened fourfold, and twice at most.
+    prior is widened fourfold, and twice at most. The whole-track fit widens those of all four.
 
     Parameters
     ----------
@@ -217,7 +254,10 @@ def rank_models(study: Study, **options: Any) -> tuple[Study, Ranking]:
         wider = {name: WIDENING * getattr(study.prior, name) for name in gammas_at_bound(ranking)}
         if not wider:
             break
-        study = replace(study, prior=replace(study.prior, **wider))
+        if ranking.best.settings["method"] == WHOLE_TRACK:
+            study = replace(study, prior_width=WIDENING * (study.prior_width or 1))
+        else:
+            study = replace(study, prior=replace(study.prior, **wider))
         ranking = compare_models(study, **options)
     return study, ranking
 
@@ -227,7 +267,7 @@ def prior_sensitivity(
 ) -> pd.DataFrame:
     """Work out the models' probabilities if every γ had a narrower or a wider prior.
 
-    With k of them, the evidence is multiplied by P(every γ within the new bound | data) / width^k.
+    The evidence is multiplied by the posterior mean of the new prior's density over the old one's.
     That is exact for a narrower prior, and for a wider one if no γ lies at its bound. Otherwise the
     wider ones are left out, as is a width that leaves the best model under 5% of its samples.
 
@@ -236,7 +276,7 @@ def prior_sensitivity(
     ranking : Ranking
         A result of `compare_models`.
     widths : sequence of float
-        Multiples of the upper bounds that were used.
+        Multiples of the widths that were used.
 
     Returns
     -------
@@ -256,11 +296,12 @@ def prior_sensitivity(
         shares = {}
         rescaled = {}
         for model, posterior in ranking.posteriors.items():
-            gammas = gamma_names(model)
-            bounds = [width * posterior.settings["prior"][name] for name in gammas]
-            inside = (posterior.samples[gammas] < bounds).all(axis=1)
-            shares[model] = max(inside.mean(), 0.5 / len(inside))  # none counts as half a sample
-            change = np.log(shares[model] / width ** len(gammas))
+            ratios = _prior_ratios(posterior, width)
+            if not ratios.any():  # no sample inside counts as half a sample
+                ratios.iloc[0] = 0.5 / width ** len(gamma_names(model))
+            ratio = ratios.mean()
+            shares[model] = 1 / ((ratios / ratio) ** 2).mean()  # the effective share of the samples
+            change = np.log(ratio)
             rescaled[model] = replace(posterior, log_evidence=posterior.log_evidence + change)
         if shares[best] >= MIN_SHARE_INSIDE and (width <= 1 or can_widen):
             tables[width] = Ranking(rescaled).to_frame()[["model", "probability"]]
@@ -301,7 +342,7 @@ def forecast(ranking: Ranking, protocol: Protocol, seed: int = 0, draws: int = 1
     paths = []
     for model in rng.choice(table.model, draws, p=table.probability):
         posterior = ranking.posteriors[model]
-        sample = posterior.samples.sample(random_state=rng)
+        sample = mean_cell(posterior.samples.sample(random_state=rng))
         convention = posterior.settings["convention"]
         tracks = simulate(sample, protocol, MEAN_CELLS, seed=seed, convention=convention).tracks
         positions = tracks.positions.reshape(len(tracks), -1, 2)

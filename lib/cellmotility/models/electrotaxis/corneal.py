@@ -43,7 +43,7 @@ def corneal_study(
     Returns
     -------
     Study
-        It has the paper's priors.
+        It has the paper's priors, and its unpolarised start, for the synthetic likelihood.
 
     Examples
     --------
@@ -65,4 +65,4 @@ def corneal_study(
         stem, field, windows = _ASSAYS[name]
         tracks = [load(f"corneal/{stem}-{replicate}") for replicate in REPLICATES[data]]
         chosen.append(Assay.of(name, tracks, field, windows))
-    return Study(tuple(chosen), convention)
+    return Study(tuple(chosen), convention, settled=True)  # as the first frames show them to be

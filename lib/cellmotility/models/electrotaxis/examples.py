@@ -12,15 +12,15 @@ Study
   convention: printed
 """
 
+from dataclasses import replace
 from functools import cache
 
 from cellmotility.inference.posterior import Posterior
 from cellmotility.models.electrotaxis.model import Parameters, simulate
-from cellmotility.models.electrotaxis.protocol import Field, Protocol
+from cellmotility.models.electrotaxis.protocol import Field, Protocol, Recording
 from cellmotility.models.electrotaxis.ranking import Ranking, compare_models
 from cellmotility.models.electrotaxis.study import Assay, Study
 from cellmotility.models.electrotaxis.summaries import Window
-from cellmotility.models.electrotaxis.windows import Recording
 
 TRUTH = Parameters(v=1, delta_w=0.1, D=0.05, gamma4=1)
 FIELD = Field.of({0: (1, 0)})
@@ -40,7 +40,8 @@ def simulated_recording() -> Recording:
     >>> len(simulated_recording().tracks)
     30
     """
-    return Recording("dish", simulate(TRUTH, Protocol(FIELD, FRAMES), CELLS, seed=0).tracks, FIELD)
+    tracks = simulate(TRUTH, Protocol(FIELD, FRAMES), CELLS, seed=0).tracks
+    return Recording("dish", replace(tracks, name="dish"), FIELD)
 
 
 def simulated_study() -> Study:
@@ -64,7 +65,7 @@ def simulated_study() -> Study:
 
 @cache
 def simulated_ranking() -> Ranking:
-    """Return rough fits of the models "none" and "g4" to that study. It takes a few seconds.
+    """Return whole-track fits of the models "none" and "g4" to that study. It takes a few seconds.
 
     Returns
     -------
@@ -75,7 +76,7 @@ def simulated_ranking() -> Ranking:
     >>> simulated_ranking().to_frame().model.tolist()
     ['g4', 'none']
     """
-    return compare_models(simulated_study(), ["none", "g4"], tolerance=1, evidence_error=1)
+    return compare_models(simulated_study(), ["none", "g4"])
 
 
 def simulated_posterior() -> Posterior:

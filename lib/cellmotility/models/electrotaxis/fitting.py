@@ -1,4 +1,4 @@
-"""Fitting one model to a study, by the paper's Algorithm 1 or by the converged fit."""
+"""Fitting one model to a study: to its whole tracks, or to its summaries as the paper does."""
 
 from dataclasses import asdict, replace
 from typing import Any
@@ -15,7 +15,8 @@ from cellmotility.inference.smc import Schedule, smc
 from cellmotility.models.electrotaxis.coordinates import RescaledProblem
 from cellmotility.models.electrotaxis.identifiability import how_determined, with_scaled
 from cellmotility.models.electrotaxis.model import NAMES, as_rows, parameter_names
-from cellmotility.models.electrotaxis.study import Likelihood, Study
+from cellmotility.models.electrotaxis.study import PAPER_PRIOR, Likelihood, Study
+from cellmotility.models.electrotaxis.whole_track import fitting as whole_track
 from cellmotility.parallel import draw_seeds
 
 PAPER_SETTINGS = {"particles": 1000, "simulations": 500, "final_steps": 100}
@@ -27,7 +28,7 @@ EVIDENCE_STREAM = 1  # the evidence has its own random numbers, which are the sa
 def fit(
     study: Study,
     model: str = "g4",
-    method: str = "converged",
+    method: str | None = None,
     seed: int = 0,
     **settings: Any,
 ) -> Posterior:
@@ -39,26 +40,28 @@ def fit(
         The data and the priors.
     model : str
         One of `MODELS`, or "control", which is "none" fitted to the assays without a field.
-    method : {"converged", "algorithm1"}
-        "algorithm1" is the paper's sampler, which its noisy likelihood biases. "converged" removes
-        that noise with an emulator.
+    method : {"whole_track", "converged", "algorithm1"}, optional
+        "whole_track" fits cells and dishes that differ to every step. The others fit the paper's
+        identical cells to four summaries: "algorithm1" with the paper's sampler, which its noisy
+        likelihood biases, and "converged" with that noise removed. The default is "whole_track",
+        unless the study or the settings ask for something that only "converged" has.
     seed : int
         The same seed gives the same posterior.
     **settings
-        "converged" takes `tolerance` (in posterior sds), `evidence_error`, `particles` and
-        `max_effort`. "algorithm1" takes `particles`, `simulations` and `final_steps`, which are the
-        paper's by default. docs/methods-electrotaxis.md explains them.
+        "whole_track" takes `tolerance` (in posterior sds) and `particles`. "converged" takes those,
+        `evidence_error` and `max_effort`. "algorithm1" takes `particles`, `simulations` and
+        `final_steps`, which are the paper's by default. docs/methods-electrotaxis.md explains them.
 
     Returns
     -------
     Posterior
         Its samples have v in µm/min and D in 1/min. The converged fit adds the columns of
-        `with_scaled`.
+        `with_scaled`. The whole-track fit adds those, and the fields of `whole_track.Population`.
 
     Raises
     ------
     cellmotility.inference.ConvergenceError
-        If the converged fit cannot meet its tolerance.
+        If the converged fit cannot meet its tolerance, or the whole-track fit fails its self-check.
 
     Examples
     --------
@@ -74,12 +77,15 @@ def fit(
     if not study.assays:
         raise ValueError(f"The study has no assay that the model {model!r} can be fitted to.")
 
+    method = method or default_method(study, settings)
+    if method == whole_track.METHOD:
+        return whole_track.fit_one(study.recordings, track_settings(study, seed, **settings), model)
     if method == "converged":
         posterior = _fit_converged(study, model, seed, Accuracy(**settings))
     elif method == "algorithm1":
         posterior = _fit_algorithm1(study, model, seed, PAPER_SETTINGS | settings)
     else:
-        raise ValueError(f"method must be 'converged' or 'algorithm1', not {method!r}.")
+        raise ValueError(f"method must be 'whole_track', 'converged' or 'algorithm1': {method!r}.")
 
     _, prior = model_prior(study, model)
     provenance = {
@@ -91,6 +97,28 @@ def fit(
         "checksums": study.checksums,
     }
     return replace(posterior, settings=provenance | posterior.settings)
+
+
+def default_method(study: Study, settings: dict[str, Any]) -> str:
+    """Choose the whole-track fit, unless that would have to ignore something that was asked for."""
+    has_own_bounds = study.prior != PAPER_PRIOR and study.prior_width is None
+    needs_summaries = (
+        study.convention != "printed"
+        or has_own_bounds
+        or not all(assay.recordings for assay in study.assays)
+        or settings.keys() & {"evidence_error", "max_effort"}
+    )
+    return "converged" if needs_summaries else whole_track.METHOD
+
+
+def track_settings(study: Study, seed: int = 0, **settings: Any) -> whole_track.Settings:
+    """Gather the settings of a whole-track fit from the study and the call."""
+    if study.convention != "printed":
+        raise ValueError("The whole-track fit has only the printed convention.")
+    settled = study.settled
+    if settled is None:
+        settled = all(assay.protocol.settled for assay in study.assays)
+    return whole_track.Settings(settled, study.prior_width or 1.0, int(seed), **settings)
 
 
 def model_prior(study: Study, model: str) -> tuple[list[int], Box]:

@@ -1,6 +1,7 @@
 """What a fitted model predicts, and how well it predicts data that it has not seen (§4)."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,11 @@ from scipy.special import ndtri
 
 from cellmotility.inference.posterior import Posterior
 from cellmotility.inference.synthetic import SampleMoments, synthetic_log_likelihood
-from cellmotility.models.electrotaxis.model import Parameters, as_rows, simulate
+from cellmotility.models.electrotaxis.model import Convention, Parameters, as_rows, simulate
 from cellmotility.models.electrotaxis.protocol import X_AXIS, Field, Protocol
 from cellmotility.models.electrotaxis.study import Likelihood, Study
 from cellmotility.models.electrotaxis.summaries import summarise
+from cellmotility.models.electrotaxis.whole_track.population import mean_cell, simulate_population
 from cellmotility.parallel import draw_seeds
 from cellmotility.statistics.bootstrap import LEVEL, UPPER_TAIL, Estimate, widening
 from cellmotility.statistics.steps import single_steps
@@ -58,9 +60,34 @@ def predict(
     rng = np.random.default_rng(seed)
     predicted = {}
     for assay in study.assays:
-        run = simulate(samples, assay.protocol, cells, seed=rng, convention=study.convention)
-        predicted[assay.name] = summarise(run.tracks, assay.windows)
+        protocol = _as_fitted(assay.protocol, samples, study)
+        tracks = _tracks(samples, protocol, cells, rng, study.convention)
+        predicted[assay.name] = summarise(tracks, assay.windows)
     return predicted
+
+
+def _cells_differ(samples: pd.DataFrame | Parameters) -> bool:
+    """Say whether samples are those of a whole-track fit."""
+    return isinstance(samples, pd.DataFrame) and "speed_spread" in samples
+
+
+def _as_fitted(protocol: Protocol, samples: pd.DataFrame | Parameters, study: Study) -> Protocol:
+    """Start the cells as the fit behind these samples did."""
+    if _cells_differ(samples) and study.settled is not None:
+        return replace(protocol, settled=study.settled)
+    return protocol
+
+
+def _tracks(
+    samples: pd.DataFrame | Parameters,
+    protocol: Protocol,
+    cells: int,
+    seed: int | np.random.Generator,
+    convention: Convention,
+) -> Tracks:
+    if _cells_differ(samples):
+        return simulate_population(samples, protocol, cells, seed=seed)
+    return simulate(samples, protocol, cells, seed=seed, convention=convention).tracks
 
 
 def predictive_log_likelihood(predicted: Mapping[str, pd.DataFrame], study: Study) -> float:
@@ -158,6 +185,11 @@ def displacement_gap(samples: pd.DataFrame | Parameters, study: Study, seed: int
     if len(study.assays) != 1 or len(study.assays[0].windows) != 1:
         raise ValueError("The study must have exactly one assay, with one window.")
     observed = study.assays[0].summaries.iloc[:, 0]
+    if _cells_differ(samples):
+        (assay,) = study.assays
+        protocol = _as_fitted(assay.protocol, samples, study)
+        study = Study((replace(assay, protocol=protocol),))
+        samples = mean_cell(samples)
     rows = as_rows(samples)
     means, _ = Likelihood(study).moments(rows, draw_seeds(len(rows), seed), MEAN_CELLS)[0]
     predicted = means[:, 0]
@@ -201,8 +233,7 @@ def predict_tracks(posterior: Posterior, protocol: Protocol, cells: int, seed: i
     27
     """
     samples = posterior.samples.sample(cells, replace=True, random_state=seed)
-    convention = posterior.settings["convention"]
-    return simulate(samples, protocol, seed=seed, convention=convention).tracks
+    return _tracks(samples, protocol, 1, seed, posterior.settings["convention"])
 
 
 def mean_path(tracks: Tracks, axis: tuple[float, float] = X_AXIS) -> pd.DataFrame:

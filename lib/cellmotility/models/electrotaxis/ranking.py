@@ -13,9 +13,10 @@ from scipy.special import softmax
 from cellmotility.inference.emulator.likelihood import ConvergenceError
 from cellmotility.inference.evidence import BATCHES, paired_error
 from cellmotility.inference.posterior import Posterior
-from cellmotility.models.electrotaxis.fitting import fit
+from cellmotility.models.electrotaxis.fitting import default_method, fit, track_settings
 from cellmotility.models.electrotaxis.model import MECHANISMS, MODELS, parameter_names
 from cellmotility.models.electrotaxis.study import Study
+from cellmotility.models.electrotaxis.whole_track import fitting as whole_track
 from cellmotility.parallel import run_jobs
 from cellmotility.results import Result
 from cellmotility.statistics.bootstrap import LEVEL, Estimate
@@ -231,8 +232,9 @@ def compare_models(
 ) -> Ranking:
     """Fit several models to one study, and rank them by their evidence.
 
-    A model that does not converge is ruled out if even its best likelihood is far below another
-    model's evidence. Otherwise it has failed.
+    The whole-track fit gives every model from one set of simulations. The other methods fit them
+    one by one. There, a model that does not converge is ruled out if even its best likelihood is
+    far below another model's evidence. Otherwise it has failed.
 
     Parameters
     ----------
@@ -241,7 +243,7 @@ def compare_models(
     models : iterable of str
         The models to fit. The default is all 16.
     client : distributed.Client, optional
-        A Dask client to run the fits on. Without one they run on the local cores, with the same
+        A Dask client to run the work on. Without one it runs on the local cores, with the same
         result.
     allow_failures : bool
         If true, a model that fails is listed in the ranking's `failed`, and raises no error.
@@ -261,10 +263,16 @@ def compare_models(
     --------
     >>> from cellmotility.models.electrotaxis import examples
     >>> study = examples.simulated_study()
-    >>> compare_models(study, ["none", "g4"], tolerance=1).to_frame().model.tolist()
+    >>> compare_models(study, ["none", "g4"]).to_frame().model.tolist()
     ['g4', 'none']
     """
     models = list(models)
+    method = options.pop("method", None) or default_method(study, options)
+    if method == whole_track.METHOD:
+        settings = track_settings(study, **options)
+        return Ranking(whole_track.fit_all(study.recordings, settings, models, client))
+
+    options["method"] = method
     queue = sorted(models, key=len, reverse=True)  # the largest first, so that cores end together
     jobs = [partial(_attempt, study, model, options) for model in queue]
     finished = {queue[position]: result for position, result in run_jobs(jobs, client, "models")}

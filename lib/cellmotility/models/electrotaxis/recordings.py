@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cellmotility.models.electrotaxis.model import Parameters
-from cellmotility.models.electrotaxis.protocol import Field, Protocol
+from cellmotility.models.electrotaxis.protocol import Field, Protocol, Recording
 from cellmotility.models.electrotaxis.study import INTERVAL_DECIMALS, PAPER_PRIOR, Study
-from cellmotility.models.electrotaxis.windows import MIN_CELLS, MIN_STEPS, Recording, cut
+from cellmotility.models.electrotaxis.windows import MIN_CELLS, MIN_STEPS, cut
 from cellmotility.results import InsufficientDataError, Result, stack
 from cellmotility.statistics.steps import single_steps
 from cellmotility.tracks.core import Tracks
@@ -116,8 +116,10 @@ def design(
 ) -> Design:
     """Cut ragged tracks into windows, and choose priors that suit them.
 
-    The priors are v < 3 × the mean speed, ΔW < 5, D < 2.5 / the shortest frame interval, and
-    γ < 2 / the strongest field. docs/electrotaxis.md gives the rules for the windows.
+    The study also holds the recordings, one for each dish, which is what the whole-track fit reads.
+    For the other methods the priors are v < 3 × the mean speed, ΔW < 5, D < 2.5 / the shortest
+    frame interval, and γ < 2 / the strongest field. docs/methods-electrotaxis.md gives the rules
+    for the windows.
 
     Parameters
     ----------
@@ -126,7 +128,7 @@ def design(
     settled : bool
         Whether the cells were already crawling at the start, as for `Protocol`.
     prior_width : float
-        It multiplies the upper bound of every γ.
+        It multiplies the width of every γ's prior.
 
     Returns
     -------
@@ -151,22 +153,23 @@ def design(
         raise InsufficientDataError(
             "No recording has a field, so there is nothing to tell the models apart."
         )
-    pooled = _pool(recordings)
-    score = _alignment_score(pooled)
+    score = _alignment_score([each for each, _ in pool(recordings)])
     against_field = score < -CLEAR_ALIGNMENT
     if against_field:  # no γ is negative, so the model's field must point where the cells go
-        pooled = [each._replace(field=each.field.opposite()) for each in pooled]
+        recordings = [each._replace(field=each.field.opposite()) for each in recordings]
+    groups = pool(recordings)
+    pooled = [each for each, _ in groups]
 
     assays = []
     tables = {}
-    for each in pooled:
+    for each, dishes in groups:
         own_assays, kept = cut(each, settled)
         cells = {cell for assay in own_assays for cell in assay.summaries.index}
         if len(cells) < MIN_CELLS:
             raise InsufficientDataError(
                 f"{each.name}: the fit needs {MIN_CELLS} tracks with {MIN_STEPS} steps in a row."
             )
-        assays += own_assays
+        assays += [replace(assay, recordings=dishes) for assay in own_assays]
         tables[each.name] = _steps(each).assign(kept=kept)
     if len(assays) > MAX_ASSAYS:
         raise ValueError(
@@ -193,7 +196,7 @@ def design(
         gamma4=max_gamma,
     )
     return Design(
-        study=Study(tuple(assays), "printed", prior),
+        study=Study(tuple(assays), "printed", prior, prior_width),
         recordings=tuple(pooled),
         steps=_selection(steps),
         kept_in_field=in_field.kept.mean(),
@@ -202,29 +205,42 @@ def design(
     )
 
 
-def _pool(recordings: Sequence[Recording]) -> list[Recording]:
-    """Join the recordings that share a field and a frame interval, and give each a unique name."""
+def pool(recordings: Sequence[Recording]) -> list[tuple[Recording, tuple[Recording, ...]]]:
+    """Join the recordings that share a field and a frame interval, under unique names.
+
+    Each joined recording comes with its members.
+    """
     groups: dict[tuple[Field, float], list[Recording]] = {}
     for each in recordings:
         interval = round(each.tracks.frame_interval, INTERVAL_DECIMALS)
         groups.setdefault((each.field, interval), []).append(each)
-    pooled: list[Recording] = []
+    pooled: list[tuple[Recording, tuple[Recording, ...]]] = []
     for (field, _), members in groups.items():
         name = " + ".join(each.name for each in members)
-        if any(name == each.name for each in pooled):
+        if any(name == each.name for each, _ in pooled):
             name += f" ({len(pooled) + 1})"
         tracks = Tracks.join([each.tracks.in_plane() for each in members])
-        pooled.append(Recording(name, tracks, field))
+        pooled.append((Recording(name, tracks, field), tuple(members)))
     return pooled
 
 
-def _steps(recording: Recording) -> pd.DataFrame:
+def steps_used(recordings: Sequence[Recording]) -> pd.DataFrame:
+    """Count what the whole-track fit uses, which is every step, in the form of `Design.steps`."""
+    tables = {each.name: _steps(each, across_gaps=True).assign(kept=True) for each in recordings}
+    return _selection(stack("recording", tables))
+
+
+def _steps(recording: Recording, across_gaps: bool = False) -> pd.DataFrame:
     """Tabulate each step's speed, and its velocity along the field if the field is on."""
     tracks = recording.tracks
-    rows, vectors = single_steps(tracks)
+    rows, _ = single_steps(tracks)
+    if across_gaps:
+        rows = np.flatnonzero(np.diff(tracks.track_index) == 0)
     track = tracks.track_index[rows]
-    velocities = vectors / tracks.frame_interval
-    midpoints = (tracks.frames[rows] + 0.5) * tracks.frame_interval
+    frames = tracks.frames[rows + 1] - tracks.frames[rows]
+    vectors = tracks.positions[rows + 1] - tracks.positions[rows]
+    velocities = vectors / (frames * tracks.frame_interval)[:, None]
+    midpoints = (tracks.frames[rows] + frames / 2) * tracks.frame_interval
     field = recording.field.at(midpoints)
     strength = np.hypot(*field.T)
     strength[strength == 0] = np.nan

@@ -17,7 +17,7 @@ from cellmotility.models.electrotaxis.model import (
     check_feasible,
     kernel_setup,
 )
-from cellmotility.models.electrotaxis.protocol import Field, Protocol
+from cellmotility.models.electrotaxis.protocol import Field, Protocol, Recording
 from cellmotility.models.electrotaxis.summaries import SUMMARIES, Window, summarise
 from cellmotility.parallel import draw_seeds, map_threads
 from cellmotility.results import Result
@@ -46,6 +46,8 @@ class Assay:
         One row per cell, as `summarise` gives it, in µm.
     weight : float
         Below 1, it discounts rows that are not independent, as when cells recur in other assays.
+    recordings : tuple of Recording
+        The dishes that were summarised. The whole-track fit reads these, and not the summaries.
 
     Examples
     --------
@@ -60,6 +62,7 @@ class Assay:
     windows: tuple[Window, ...]
     summaries: pd.DataFrame
     weight: float = 1.0
+    recordings: tuple[Recording, ...] = ()
 
     @classmethod
     def of(
@@ -77,12 +80,13 @@ class Assay:
         name : str
             The label of the assay.
         tracks : Tracks or sequence of Tracks
-            Their frame 0 is the field's time 0. Several sets are pooled, and must share one frame
-            interval.
+            Their frame 0 is the field's time 0. Each set is one dish. Their summaries are pooled,
+            so they must share one frame interval.
         field : Field
             The field that the cells were in.
         windows : sequence of Window
-            Every track must have every frame of them.
+            Every track must have every frame of them. No fit sees a frame before the first window
+            or after the last.
         settled : bool
             Whether the cells were already crawling at the start, as for `Protocol`.
 
@@ -104,7 +108,11 @@ class Assay:
         if summaries.empty:
             raise ValueError(f"{name} has no tracks.")
         protocol = Protocol(field, windows[-1].last, sets[0].frame_interval, settled)
-        return cls(name, protocol, tuple(windows), summaries)
+        dishes = []
+        for each in sets:
+            inside = (each.frames >= windows[0].first) & (each.frames <= windows[-1].last)
+            dishes.append(Recording(each.name, each.only_points(inside), field))
+        return cls(name, protocol, tuple(windows), summaries, recordings=tuple(dishes))
 
     @property
     def observed(self) -> SampleMoments:
@@ -125,7 +133,12 @@ class Study(Result):
         The noise of the paper's printed equations, or that behind its published numbers.
     prior : Parameters
         The upper bound of each uniform prior. The lower bounds are zero. The default is the
-        paper's.
+        paper's. Only the synthetic likelihood has such priors.
+    prior_width : float, optional
+        It multiplies the width of each γ's prior in the whole-track fit.
+    settled : bool, optional
+        Whether the whole-track fit takes the cells to be crawling already at the start. By default
+        it follows the assays' protocols.
 
     Examples
     --------
@@ -140,6 +153,18 @@ class Study(Result):
     assays: tuple[Assay, ...]
     convention: Convention = "printed"
     prior: Parameters = PAPER_PRIOR
+    prior_width: float | None = None
+    settled: bool | None = None
+
+    @property
+    def recordings(self) -> tuple[Recording, ...]:
+        """The dishes behind the assays, each once. A name that recurs is given a number."""
+        dishes = {id(each): each for assay in self.assays for each in assay.recordings}
+        named: dict[str, Recording] = {}
+        for number, each in enumerate(dishes.values(), start=1):
+            name = f"{each.name} ({number})" if each.name in named else each.name
+            named[name] = each._replace(name=name)
+        return tuple(named.values())
 
     def only(self, *names: str) -> Self:
         """Keep some of the assays.

@@ -128,7 +128,9 @@ class Space:
         """Look up one field of `Coordinate` for each position of a point."""
         return np.array([getattr(COORDINATES[name], field) for name in self.labels])
 
-    def prior_covariance(self, speed: float | None = None, drift: float | None = None) -> np.ndarray:
+    def prior_covariance(
+        self, speed: float | None = None, drift: float | None = None
+    ) -> np.ndarray:
         """Return the prior's covariance before it is cut.
 
         `speed` replaces the sd of that coordinate between dishes. `drift` replaces both the sd of

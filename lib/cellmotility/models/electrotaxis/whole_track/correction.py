@@ -70,7 +70,7 @@ class Synthetic:
         return np.sqrt(np.diag(np.linalg.inv(self.precision)))
 
     def errors(self, points: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Return how far off, in posterior sds, these scores would put the points that made them."""
+        """Return how far, in posterior sds, these scores would miss the points that made them."""
         unexpected = scores - self.mean - (points - self.anchor) @ self.slope.T
         return np.linalg.solve(self.precision, self.weights @ unexpected.T).T / self.sds
 
@@ -124,7 +124,9 @@ class Replicator:
         """Return how many copies of the experiment hold this many cells."""
         return int(np.ceil(cells / sum(map(len, self.dishes))))
 
-    def scores(self, batches: Sequence[Batch], points: list[np.ndarray], rate: float) -> list[Scores]:
+    def scores(
+        self, batches: Sequence[Batch], points: list[np.ndarray], rate: float
+    ) -> list[Scores]:
         """Simulate and score each batch at its own points, on the local cores or the cluster."""
         jobs = [
             partial(_scores, self.summary, self.dishes[batch.number], batch, own, rate)
@@ -219,7 +221,8 @@ def correct(replicator: Replicator, tolerance: float) -> tuple[Synthetic, pd.Dat
     space = summary.space
     observed = np.zeros(len(summary.point))
     for number, dish in enumerate(replicator.dishes):
-        observed[space.index[number]] += summary.scores(Filter(dish, summary.steps), number).sum(axis=0)
+        scores = summary.scores(Filter(dish, summary.steps), number)
+        observed[space.index[number]] += scores.sum(axis=0)
     cells = max(LEAST_CELLS, sum(map(len, replicator.dishes)) / tolerance**2)
 
     # For an exact filter J would be Σ. That is good enough for a first step.
@@ -242,7 +245,7 @@ def correct(replicator: Replicator, tolerance: float) -> tuple[Synthetic, pd.Dat
         likelihood = replace(likelihood, anchor=anchor, mean=mean, covariance=covariance)
         step = likelihood.step()
         moves = np.abs(step) / likelihood.sds
-        rounds.append((is_stale, moves.max(), space.labels[moves.argmax()]))
+        rounds.append((is_stale, moves.max(), str(space.labels[moves.argmax()])))
         if moves.max() < SETTLED:
             return likelihood, pd.DataFrame(rounds, columns=["new_slope", "move", "coordinate"])
         if len(rounds) > 1 and moves.max() > rounds[-2][1]:

@@ -99,14 +99,17 @@ def _fit(
         for model in possible
     }
     best = max(draws.values(), key=lambda each: each.log_evidence)
-    provenance = vars(settings) | {
-        "method": METHOD,
-        "convention": "printed",
-        "prior": {},  # no parameter has a uniform prior, whose bound a figure would mark
-        "self_check": self_check(replicator, likelihood, best.points[:SELF_CHECKS]),
-        "dishes": [each.name for each in recordings],
-        "checksums": [each.tracks.checksum for each in recordings],
-    }
+    provenance = (
+        vars(settings)
+        | {
+            "method": METHOD,
+            "convention": "printed",
+            "prior": {},  # no parameter has a uniform prior, whose bound a figure would mark
+            "self_check": self_check(replicator, likelihood, best.points[:SELF_CHECKS]),
+            "dishes": [each.name for each in recordings],
+            "checksums": {each.name: each.tracks.checksum for each in recordings},
+        }
+    )
     posteriors = {}
     for model in models:
         own = draws["none" if model == "control" else model]
@@ -168,10 +171,13 @@ def _posterior(
     )
 
 
-def population_of(posterior: Posterior, dish: int | None = None) -> pd.DataFrame:
-    """Return draws of the parameters of one dish, counted from 0, or else of the average dish."""
+def draws_for(posterior: Posterior, dish: str) -> pd.DataFrame:
+    """Return draws of the parameters of the dish with this name, or else of the average dish."""
+    if posterior.settings.get("method") != METHOD:
+        raise ValueError(f"This needs a posterior that was fitted with method={METHOD!r}.")
     table = posterior.samples.filter(Population._fields)
-    if dish is None:
+    if dish not in posterior.settings["dishes"]:
         return table
-    own = {name: posterior.extras[f"{name}_of_dish_{dish + 1}"] for name in OF_EACH_DISH}
+    number = posterior.settings["dishes"].index(dish) + 1
+    own = {name: posterior.extras[f"{name}_of_dish_{number}"] for name in OF_EACH_DISH}
     return table.assign(**own)

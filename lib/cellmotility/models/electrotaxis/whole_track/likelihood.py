@@ -27,6 +27,7 @@ from cellmotility.models.electrotaxis.whole_track.population import (
 # The three-point rule for a standard normal, in each of two directions.
 NODES = np.array(list(product([-(3**0.5), 0, 3**0.5], repeat=2)))
 WEIGHTS = np.outer([1 / 6, 2 / 3, 1 / 6], [1 / 6, 2 / 3, 1 / 6]).ravel()
+FLAT_LOG_WEIGHTS = np.log(WEIGHTS) + (NODES**2).sum(axis=1) / 2  # with the normal divided out
 # By Stein's lemma, these turn a function's values at the nodes into its mean slope and curvature.
 SLOPE = WEIGHTS[:, None] * NODES
 CURVATURE = WEIGHTS[:, None, None] * (NODES[:, :, None] * NODES[:, None, :] - np.eye(2))
@@ -56,6 +57,11 @@ class Quadrature(NamedTuple):
     log_likelihoods: np.ndarray  # (cell, node)
     centre: np.ndarray  # of the Gaussian for each cell's z
     root: np.ndarray  # of its covariance
+
+    @property
+    def log_marginal(self) -> np.ndarray:
+        """Each cell's log likelihood, with its z integrated out."""
+        return _log_sum(self.log_weights + self.log_likelihoods)
 
 
 def mean_square_polarity(delta_w: np.ndarray) -> np.ndarray:
@@ -97,8 +103,7 @@ class Filter:
         rules = {kind: self.adapt(kind, first) for kind in shares}
         joint = np.empty((len(shares), len(self.dish), len(populations.v)))
         for row, (kind, rule) in enumerate(rules.items()):
-            joint[row] = _log_sum(rule.log_weights + rule.log_likelihoods)[:, None]
-            joint[row] += np.log(shares[kind])
+            joint[row] = rule.log_marginal[:, None] + np.log(shares[kind])
         if len(populations.v) > 1:
             chances = np.exp(joint[..., 0] - np.logaddexp.reduce(joint[..., 0]))
             for row, (kind, rule) in enumerate(rules.items()):
@@ -126,7 +131,7 @@ class Filter:
             values[cells] = self.at_nodes(kind, population, cells, z)[:, 0]
             log_prior = -(z**2).sum(axis=-1) / 2
             log_volume = np.log(root[cells, 0, 0] * root[cells, 1, 1])[:, None]
-            log_weights[cells] = np.log(WEIGHTS) + (NODES**2).sum(axis=1) / 2 + log_volume + log_prior
+            log_weights[cells] = FLAT_LOG_WEIGHTS + log_volume + log_prior
 
             move, root[cells], is_settled = _better_gaussian(values[cells] + log_prior, root[cells])
             centre[cells] += move

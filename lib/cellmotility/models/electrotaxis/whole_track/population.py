@@ -10,6 +10,8 @@ With two standard normals z1 and z2 for each cell,
 
     log (v_i / v) = speed_spread z1,        log n_i = coupling × log (v_i / v) + noise_spread z2.
 
+The jitter comes in bursts: its variance in each step is multiplied by a log-normal factor.
+
 A share of the cells is immobile. They have no speed, and a jitter and a localisation error of
 their own.
 """
@@ -17,11 +19,16 @@ their own.
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from cellmotility.models.electrotaxis import kernel
-from cellmotility.models.electrotaxis.model import NAMES
+from cellmotility.models.electrotaxis.model import NAMES, check_feasible
+from cellmotility.models.electrotaxis.protocol import Protocol
 from cellmotility.models.electrotaxis.whole_track.dishes import Dish
 from cellmotility.parallel import draw_seeds
+from cellmotility.tracks.core import Tracks
+
+SIGNED = ("coupling", "drift_x", "drift_y")  # every other parameter is zero or more
 
 
 class Population(NamedTuple):
@@ -87,6 +94,28 @@ class Cells(NamedTuple):
     error: np.ndarray  # the variance of the localisation error, in µm²
 
 
+def check_population(population: Population) -> None:
+    """Refuse parameters that have no meaning."""
+    for name, values in population._asdict().items():
+        if not np.all(np.isfinite(values)):
+            raise ValueError(f"{name} must be finite.")
+        if name not in SIGNED and np.any(values < 0):
+            raise ValueError(f"{name} must not be negative.")
+    if not np.all((population.delta_w > 0) & (population.immobile_share < 1)):
+        raise ValueError("delta_w must be above 0, and immobile_share below 1.")
+
+
+def from_table(table: pd.DataFrame) -> Population:
+    """Make a population of arrays from the columns of a table that name its fields."""
+    return Population(**{name: table[name].to_numpy() for name in table.filter(Population._fields)})
+
+
+def mean_cell(samples: pd.DataFrame) -> pd.DataFrame:
+    """Give a posterior's samples the mean speed of all cells, for which the mean path is exact."""
+    moving = 1 - samples.get("immobile_share", 0)
+    return samples.assign(v=samples.v * moving * np.exp(samples.get("speed_spread", 0) ** 2 / 2))
+
+
 def as_columns(population: Population) -> Population:
     """Give every field the shape (population, 1)."""
     fields = np.broadcast_arrays(*population)
@@ -145,3 +174,49 @@ def simulate_steps(
     steps += np.stack([population.drift_x, population.drift_y], axis=-1) * durations
     steps[:, dish.points.offsets[:-1]] = 0
     return steps, is_immobile
+
+
+def simulate_population(
+    population: Population | pd.DataFrame,
+    protocol: Protocol | None = None,
+    cells: int = 1,
+    *,
+    seed: int | np.random.Generator = 0,
+) -> Tracks:
+    """Simulate the tracks of cells that differ, as a microscope would record them.
+
+    Parameters
+    ----------
+    population : Population or pandas.DataFrame
+        One population, or a table with one per row, such as the samples of a whole-track fit.
+    protocol : Protocol, optional
+        The field and the frames. The default is five hours without a field, at 5 min a frame.
+    cells : int
+        The number of cells for each population.
+    seed : int or numpy.random.Generator
+        The same seed gives the same tracks.
+
+    Returns
+    -------
+    Tracks
+        In µm and minutes. Every track starts at the origin.
+
+    Examples
+    --------
+    >>> cells = Population(v=1, delta_w=0.5, D=0.01, jitter=1, speed_spread=0.3)
+    >>> len(simulate_population(cells, Protocol(frames=12), cells=20))
+    20
+    """
+    protocol = protocol or Protocol()
+    if isinstance(population, pd.DataFrame):
+        population = from_table(population)
+    check_population(population)
+    if cells < 1:
+        raise ValueError(f"cells must be positive, not {cells}.")
+    shape = (protocol.frames + 1, 2)
+    dish = Dish.of(Tracks.around(np.zeros((cells, *shape)), protocol.frame_interval), protocol)
+    check_feasible(unit_speed_rows(population), dish.setup)
+    steps, _ = simulate_steps(population, dish, seed)
+    positions = steps.reshape(-1, *shape).cumsum(axis=1)
+    name = "simulated cells that differ"
+    return Tracks.around(positions, protocol.frame_interval, name=name, simulated=True)
