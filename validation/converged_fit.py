@@ -12,7 +12,9 @@ from electrotaxis_validation import importance_check, simulated_study
 def seeds():
     """The 16 evidences of the corneal data over five seeds, against their reported errors."""
     study = corneal_study(convention="computed")
-    table = pd.concat(compare_models(study, seed=seed).to_frame() for seed in range(5))
+    table = pd.concat(
+        compare_models(study, seed=seed, method="converged").to_frame() for seed in range(5)
+    )
     by_model = table.groupby("model", sort=False)
     summary = by_model.log_evidence.agg(["mean", "std"]).assign(
         reported=by_model.standard_error.mean()
@@ -27,7 +29,7 @@ def direct():
     study = corneal_study(convention="computed")
     rows = {}
     for model, draws in [("g4", 1000), ("g14", 1500), ("g1234", 4000)]:
-        posterior = fit(study, model)
+        posterior = fit(study, model, "converged")
         fitted = {"fit": posterior.log_evidence, "fit_error": posterior.standard_error}
         rows[model] = fitted | importance_check(study, posterior, draws, 100_000, seed=1)
     return pd.DataFrame(rows).T
@@ -40,7 +42,8 @@ def recovery():
         for number, model in enumerate(["none", "g1", "g2", "g3", "g4"]):
             effect = {} if model == "none" else {f"gamma{number}": 0.5}
             truth = Parameters(*base, **effect)
-            ranking = compare_models(simulated_study(truth, number, convention=convention))
+            study = simulated_study(truth, number, convention=convention)
+            ranking = compare_models(study, method="converged")
             table = ranking.to_frame()
             chances = table.set_index("model").probability
             rows[convention, truth.delta_w, model] = (

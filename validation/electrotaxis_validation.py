@@ -66,7 +66,7 @@ def _ranks(number, model, gaussian, prior, design):
     study = made_gaussian(study, Parameters(**truth), rng) if gaussian else study
     known = {f"true_{name}": value for name, value in truth.items()}
     try:
-        samples = fit(study, model, seed=number, evidence_error=5).samples
+        samples = fit(study, model, "converged", seed=number, evidence_error=5).samples
     except ConvergenceError:
         return known  # its ranks are missing, and count as not covered
     return known | (samples < with_scaled(pd.DataFrame([truth])).iloc[0]).mean().to_dict()

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -30,10 +31,12 @@ def against_elfi(study):
     Our effective size comes from the scatter of the means between seeds, so it is charged for the
     emulator's error too. ELFI is given our kernel, and starts in the posterior with its covariance.
     """
-    reference = fit(study, "g4", seed=99, tolerance=0.1).samples
+    reference = fit(study, "g4", "converged", seed=99, tolerance=0.1).samples
     with cores(1):
         start = time.perf_counter()
-        means = pd.DataFrame([fit(study, "g4", seed=seed).samples.mean() for seed in range(12)])
+        means = pd.DataFrame(
+            [fit(study, "g4", "converged", seed=seed).samples.mean() for seed in range(12)]
+        )
         each = (time.perf_counter() - start) / len(means)
     size = (reference.var() / means.var()).min()
     errors = ((means - reference.mean()) / reference.std())[SCALED].abs().max(axis=1)
@@ -62,17 +65,17 @@ def against_elfi(study):
 
 def rows():
     corneal = corneal_study(convention="computed")
-    fit(corneal, "control")
+    fit(corneal, "control", "converged")
     yield against_elfi(corneal)
     simulated = simulated_study(Parameters(2.2, 0.3, 0.04, gamma1=0.2, gamma3=0.3), seed=7)
     for name, study in [("corneal", corneal), ("simulated {1,3}", simulated)]:
-        ours = timed(1, compare_models, study)
+        ours = timed(1, partial(compare_models, method="converged"), study)
         paper = timed(1, fit, study, "g4", "algorithm1")
         yield Row(
             f"all 16 models, {name} data", ours, "{4} alone by Algorithm 1", paper / ours, "1"
         )
         if study is corneal:
-            both = timed(2, compare_models, study)
+            both = timed(2, partial(compare_models, method="converged"), study)
             yield Row("the same on two cores", both, "one core", ours / both, "1.8")
             both = timed(2, fit, study, "g4", "algorithm1")
             yield Row("{4} by Algorithm 1, two cores", both, "one core", paper / both, "1.8")

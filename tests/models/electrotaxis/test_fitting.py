@@ -78,7 +78,7 @@ def test_status_tells_the_data_from_the_prior():
 
 
 def test_the_converged_fit_agrees_with_direct_importance_sampling(study):
-    posterior = fit(study, "g4")
+    posterior = fit(study, "g4", "converged")
     check = importance_check(study, posterior, draws=1500, simulations=8000, seed=2)
     gap = check["log_evidence"] - posterior.log_evidence
     assert abs(gap) < 4 * np.hypot(check["standard_error"], posterior.standard_error)
@@ -86,7 +86,7 @@ def test_the_converged_fit_agrees_with_direct_importance_sampling(study):
 
 
 def test_the_true_model_ranks_first(study):
-    ranking = compare_models(study, ["none", "g2", "g4"])
+    ranking = compare_models(study, ["none", "g2", "g4"], method="converged")
     assert ranking.best.settings["model"] == "g4"
     assert ranking.mechanisms()["polarity bias (γ4)"] > 0.9
     penalised = ranking.to_frame(penalty=2).set_index("model")
@@ -141,13 +141,12 @@ def test_a_dask_cluster_gives_the_local_result_though_a_worker_is_killed(study):
 
         killer = threading.Thread(target=kill_a_busy_worker)
         killer.start()
-        remote = compare_models(study, models, client=client)
+        remote = compare_models(study, models, client=client, method="converged")
         killer.join()
         assert set(client.run(os.getpid).values()) != set(pids.values())
         assert dict(run_jobs([partial(numba.get_num_threads)] * 2, client)) == {0: 1, 1: 1}
-    pd.testing.assert_frame_equal(
-        remote.to_frame(), compare_models(study, models).to_frame(), check_exact=True
-    )
+    local = compare_models(study, models, method="converged")
+    pd.testing.assert_frame_equal(remote.to_frame(), local.to_frame(), check_exact=True)
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -159,15 +158,15 @@ def test_a_mode_that_the_first_emulator_underrates_is_not_lost(measured, seed):
 
 @pytest.mark.parametrize(("best", "matters"), [(-50.0, False), (-5.0, True)])
 def test_an_unconverged_model_stops_the_ranking_only_if_it_could_matter(monkeypatch, best, matters):
-    def fake_fit(study, model):
+    def fake_fit(study, model, method):
         if model == "g1":
             raise pickle.loads(pickle.dumps(ConvergenceError("too rough", best)))
         return Posterior(pd.DataFrame(), 0.0, 0.1, pd.DataFrame(), {"model": model})
 
     monkeypatch.setattr("cellmotility.models.electrotaxis.ranking.fit", fake_fit)
     monkeypatch.setattr(numba, "get_num_threads", lambda: 1)
-    ranking = compare_models(None, ["none", "g1"], allow_failures=True)
+    ranking = compare_models(None, ["none", "g1"], allow_failures=True, method="converged")
     assert (ranking.failed, ranking.ruled_out) == ((("g1",), ()) if matters else ((), ("g1",)))
     if matters:
         with pytest.raises(ConvergenceError, match="Model g1: too rough"):
-            compare_models(None, ["none", "g1"])
+            compare_models(None, ["none", "g1"], method="converged")
