@@ -14,6 +14,7 @@ from cellmotility.results import InsufficientDataError
 from cellmotility.tracks.core import Tracks
 
 LEAST_CELLS = 10  # with a step, in the whole experiment
+REFINE = 2  # single steps show the simulator's error sooner than the paper's summaries do
 LEAD_IN = 30  # segments: the filter follows the field for this long before a track begins
 FINEST_ERROR = 0.01
 """The filter takes no point to be surer than this share of a typical step.
@@ -35,7 +36,7 @@ class Dish:
     @classmethod
     def of(cls, tracks: Tracks, protocol: Protocol) -> Self:
         """Lay out tracks whose frame 0 is the protocol's time 0."""
-        setup = kernel_setup(protocol, "printed")
+        setup = kernel_setup(protocol, "printed", REFINE)
         segments = setup.segments
         reached = np.flatnonzero(segments[:, ENDS_FRAME])[tracks.frames] + 1
         firsts = tracks.offsets[:-1]

@@ -32,10 +32,11 @@ FLAT_LOG_WEIGHTS = np.log(WEIGHTS) + (NODES**2).sum(axis=1) / 2  # with the norm
 SLOPE = WEIGHTS[:, None] * NODES
 CURVATURE = WEIGHTS[:, None, None] * (NODES[:, :, None] * NODES[:, None, :] - np.eye(2))
 
-MAX_ADAPTATIONS = 8
+MAX_ADAPTATIONS = 16
 SETTLED_MOVE = 0.5  # the nodes stay once their centre would move by less than this many sds,
 SETTLED_RATIO = 1.6  # and their precision would change by less than this factor
 LONGEST_MOVE = 2.0  # of the centre in one round, in sds between cells
+GUESS_SD = 0.15  # how well a track's mean square step tells the log of its own speed
 NEGLIGIBLE = 1e-4  # a kind of cell that is less probable than this is not filtered again
 HOPELESS = -1e6  # the log likelihood that stands for a filter that overflowed
 
@@ -121,6 +122,8 @@ class Filter:
         if kind in self.earlier:
             centre = self.earlier[kind].centre.copy()
             root = self.earlier[kind].root.copy()
+        elif kind is mobile_cells:
+            centre[:, 0] = self._head_start(population)
         nodes = np.empty((count, len(NODES), 2))
         log_weights = np.empty((count, len(NODES)))
         values = np.empty((count, len(NODES)))
@@ -139,6 +142,22 @@ class Filter:
             if not len(cells):
                 break
         return Quadrature(nodes, log_weights, values, centre, root)
+
+    def _head_start(self, population: Population) -> np.ndarray:
+        """Guess z1 for the cells that are faster than most.
+
+        The well makes too low a speed so unlikely that Newton's method would climb from it slowly.
+        """
+        interval = self.dish.protocol.frame_interval
+        crawl = (population.v * interval) ** 2 * mean_square_polarity(population.delta_w)
+        noise = 4 * (population.jitter * interval + population.localisation**2)
+        frames = np.maximum(self.dish.durations / interval, 1)
+        squares = (self.dish.points.steps**2).sum(axis=1) / frames**2
+        offsets = self.dish.points.offsets
+        mean_squares = np.add.reduceat(squares, offsets[:-1]) / (np.diff(offsets) - 1)
+        log_ratios = np.log(np.maximum(mean_squares / (crawl + noise).item(), 1)) / 2
+        spread = population.speed_spread.item()
+        return log_ratios * spread / (spread**2 + GUESS_SD**2)
 
     def at_nodes(
         self,
