@@ -250,7 +250,9 @@ class ElectrotaxisReport(Report):
         crawling = cells[cells.immobile < EVEN_ODDS]
         speeds = crawling.groupby("recording", sort=False).speed.describe().reset_index()
         caption = "The speeds of the cells that probably crawl."
-        self.figure(plots.cell_speeds(crawling).figure, "cell_speeds", speeds, caption)
+        figure, (ax,) = plots.panels(size=(5.5, 1.2 + 0.45 * len(dishes)))
+        plots.cell_speeds(crawling, ax)
+        self.figure(figure, "cell_speeds", speeds, caption)
         self._draw_polarity(points[points.immobile < EVEN_ODDS])
 
     def _draw_polarity(self, points: pd.DataFrame) -> None:

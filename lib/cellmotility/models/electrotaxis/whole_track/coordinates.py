@@ -147,7 +147,7 @@ class Space:
 
     def population(self, values: np.ndarray) -> Population:
         """Turn one dish's coordinates, along the last axis, into the model's parameters."""
-        at = {name: np.float64(LEFT_OUT.get(name, 0.0)) for name in COORDINATES}
+        at = {name: np.array(LEFT_OUT.get(name, 0.0)) for name in COORDINATES}
         at |= dict(zip(self.names, np.moveaxis(values, -1, 0), strict=True))
         delta_w = np.expm1(at["depth"]) ** 2
         length = np.sqrt(mean_square_polarity(delta_w))

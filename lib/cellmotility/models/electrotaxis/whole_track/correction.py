@@ -196,7 +196,7 @@ def _scores(summary: Summary, dish: Dish, batch: Batch, points: np.ndarray, rate
     scoring = summary.population(batch.number)
     share = scoring.immobile_share and np.clip(scoring.immobile_share, *SIMULATED_SHARES)
     tracks = Filter(copy, summary.steps)
-    totals = []
+    totals: list[np.ndarray] = []
     for point in points:
         population = summary.space.population(point[summary.space.index[batch.number]])
         simulated = population._replace(immobile_share=share)

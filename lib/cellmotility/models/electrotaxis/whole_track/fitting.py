@@ -149,7 +149,7 @@ def _posterior(
     further = DIFFERENCES + (IMMOBILE_FIELDS if IMMOBILE[0] in space.names else ())
     samples = with_scaled(average[parameter_names(model)]).join(average[list(further)])
 
-    extras = {}
+    extras: dict[str, np.ndarray] = {}
     for number in range(space.dishes):
         own = space.population(by_dish[:, number])._asdict()
         extras |= {f"{name}_of_dish_{number + 1}": own[name] for name in OF_EACH_DISH}
