@@ -14,6 +14,9 @@ from cellmotility.models.electrotaxis.whole_track.search import Summary, climb
 from cellmotility.results import InsufficientDataError
 
 FOLDS = 2
+# With no noise, only a restless polarity and short steps keep the filter on a measured track.
+FIRST_GUESS = {"rate": 0.0, "depth": 0.1}
+STEPS_WITHOUT_NOISE = 4
 DISHES = "dishes that differ"
 INGREDIENTS = {  # in the order in which they are added, with their coordinates
     "the paper's model": (),
@@ -54,17 +57,7 @@ def held_out_scores(recordings: Sequence[Recording], settled: bool = True) -> pd
     dishes = dishes_of(recordings, settled)
     if min(map(len, dishes)) < FOLDS:
         raise InsufficientDataError(f"Every dish needs {FOLDS} tracks, to hold one out.")
-    full = Space.of(dishes)
-    missing = [name for names in INGREDIENTS.values() for name in names]
-    dishes_differ = False
-    scores = {}
-    for ingredient, names in INGREDIENTS.items():
-        missing = [name for name in missing if name not in names]
-        dishes_differ |= ingredient == DISHES
-        space = replace(full.without(missing), dishes_differ=dishes_differ)
-        scores[ingredient] = np.concatenate([_score(space, dishes, fold) for fold in range(FOLDS)])
-
-    by_cell = pd.DataFrame(scores)
+    by_cell = pd.concat(_scores(dishes, fold) for fold in range(FOLDS))
     gains = by_cell.diff(axis=1)
     columns = {
         "log_likelihood": by_cell.sum(),
@@ -74,13 +67,30 @@ def held_out_scores(recordings: Sequence[Recording], settled: bool = True) -> pd
     return pd.DataFrame(columns).rename_axis("ingredient").reset_index()
 
 
-def _score(space: Space, dishes: Sequence[Dish], fold: int) -> np.ndarray:
-    """Return the log likelihood of each cell of one fold, after fitting the others."""
-    is_held = [np.arange(len(dish)) % FOLDS == fold for dish in dishes]
-    seen = [dish.take(np.flatnonzero(~held)) for dish, held in zip(dishes, is_held, strict=True)]
-    summary = climb(Summary(space, space.column("mean"), steps=1), seen)
-    scores = []
-    for number, dish in enumerate(dishes):
-        unseen = Filter(dish.take(np.flatnonzero(is_held[number])), summary.steps)
-        scores.append(unseen.log_likelihoods(summary.population(number))[:, 0])
-    return np.concatenate(scores)
+def _scores(dishes: Sequence[Dish], fold: int) -> pd.DataFrame:
+    """Return the log likelihood of each cell of one fold, under each model of the other cells."""
+    seen = [dish.take(np.flatnonzero(np.arange(len(dish)) % FOLDS != fold)) for dish in dishes]
+    unseen = [dish.take(np.arange(fold, len(dish), FOLDS)) for dish in dishes]
+    full = Space.of(dishes)
+    missing = [name for names in INGREDIENTS.values() for name in names]
+    dishes_differ = False
+    found: dict[str, np.ndarray | float] = dict(FIRST_GUESS)
+    scores = {}
+    for ingredient, names in INGREDIENTS.items():
+        missing = [name for name in missing if name not in names]
+        dishes_differ |= ingredient == DISHES
+        space = replace(full.without(missing), dishes_differ=dishes_differ)
+        start = space.column("mean")
+        for name in found.keys() & set(space.names):  # each search starts where the last ended
+            start[space.labels == name] = found[name]
+        summary = climb(Summary(space, start, 1 if names else STEPS_WITHOUT_NOISE), seen)
+        found = {"error_share": 0.0}
+        if names:  # the paper's model ends too far from the others to be a good start
+            found |= {name: summary.point[space.labels == name] for name in space.names}
+        scores[ingredient] = np.concatenate(
+            [
+                Filter(dish, summary.steps).log_likelihoods(summary.population(number))[:, 0]
+                for number, dish in enumerate(unseen)
+            ]
+        )
+    return pd.DataFrame(scores)
