@@ -39,13 +39,14 @@ def test_the_simulator_agrees_with_its_twin():
     assert stats.ks_2samp(first, second).pvalue.min() > 0.001
 
 
-def test_without_a_well_the_filter_is_the_exact_gaussian_density():
+@pytest.mark.parametrize("onset", [0, -7])
+def test_without_a_well_the_filter_is_the_exact_gaussian_density(onset):
     """Then the position is an integrated Brownian motion, plus a Brownian motion, plus errors."""
     cells = Population(1.5, 1e-9, 0.03, 0.2, 0.5, 0, 2, jitter=0.7, localisation=1.2, drift_y=0.1)
-    field = Field.of({0: (1, 0)})
+    field = Field.of({onset: (1, 0)})
     protocol = Protocol(field, frames=16)
     tracks = gapped(simulate_population(cells, protocol, 3))
-    t = tracks[:1].times
+    t = tracks[:1].times - onset
     early = np.minimum.outer(t, t)
     late = np.maximum.outer(t, t)
     speed = cells.v * (1 + cells.gamma2)

@@ -15,6 +15,7 @@ from cellmotility.models.electrotaxis import (
     compare_models,
     examples,
     fit,
+    with_scaled,
 )
 from cellmotility.models.electrotaxis.assessment import (
     forecast,
@@ -123,6 +124,14 @@ def test_the_correction_removes_the_filters_bias_and_the_self_check_notices_a_fa
     shifted = replace(likelihood, mean=likelihood.mean + likelihood.slope[:, rate])
     with pytest.raises(ConvergenceError, match=r"cannot be trusted.*missed the rate"):
         self_check(replicator, shifted, points)
+
+
+def test_the_papers_identical_and_exact_cells_are_fitted_too():
+    samples = examples.simulated_posterior().samples
+    truth = with_scaled(pd.DataFrame([vars(examples.TRUTH)])).loc[0, ["V", "tau", "g"]]
+    assert ((samples[truth.index].mean() - truth).abs() < 4 * samples[truth.index].std()).all()
+    assert samples.speed_spread.median() < 0.1
+    assert "bursts" not in samples
 
 
 def test_a_dask_cluster_gives_the_local_result():

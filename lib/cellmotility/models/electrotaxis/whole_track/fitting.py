@@ -23,7 +23,7 @@ from cellmotility.models.electrotaxis.whole_track.correction import Replicator, 
 from cellmotility.models.electrotaxis.whole_track.dishes import dishes_of
 from cellmotility.models.electrotaxis.whole_track.population import Population
 from cellmotility.models.electrotaxis.whole_track.posteriors import Draws, sample
-from cellmotility.models.electrotaxis.whole_track.search import best_summary
+from cellmotility.models.electrotaxis.whole_track.search import NOISE_DETAILS, steady_summary
 
 METHOD = "whole_track"
 SELF_CHECKS = 16  # simulated experiments
@@ -90,7 +90,8 @@ def _fit(
     for model in models:
         if not set(gamma_names(model)) <= set(space.names):
             raise ValueError(f"No track is in a field, so the model {model!r} cannot be fitted.")
-    replicator = Replicator(best_summary(space, dishes), dishes, settings.seed, client)
+    summary, dishes = steady_summary(space, dishes)
+    replicator = Replicator(summary, dishes, settings.seed, client)
     likelihood, rounds = correct(replicator, settings.tolerance)
 
     possible = [model for model in MODELS if set(gamma_names(model)) <= set(space.names)]
@@ -146,8 +147,10 @@ def _posterior(
     """Put draws in the model's own terms. The samples are those of the average dish."""
     by_dish = draws.points[:, space.index]  # (draw, dish, coordinate)
     average = pd.DataFrame(space.population(by_dish.mean(axis=1))._asdict())
-    further = DIFFERENCES + (IMMOBILE_FIELDS if IMMOBILE[0] in space.names else ())
-    samples = with_scaled(average[parameter_names(model)]).join(average[list(further)])
+    further = [name for name in DIFFERENCES if name in space.names or name not in NOISE_DETAILS]
+    if IMMOBILE[0] in space.names:
+        further += IMMOBILE_FIELDS
+    samples = with_scaled(average[parameter_names(model)]).join(average[further])
 
     extras: dict[str, np.ndarray] = {}
     for number in range(space.dishes):
@@ -158,7 +161,7 @@ def _posterior(
         extras[f"{name}_in_prior_sds"] = by_dish[:, 0, space.names.index(name)] / prior_sd
 
     status = how_determined(samples, pd.Series({"delta_w": DEEPEST_WELL}))
-    if status["coupling"].startswith("upper limit"):  # it alone may be negative
+    if status.get("coupling", "").startswith("upper limit"):  # it alone may be negative
         status["coupling"] = "weakly determined"
     return Posterior(
         samples=samples,

@@ -22,6 +22,10 @@ SMALLER_MODEL_ITERATIONS = 6  # from a near start, these suffice unless that mod
 LONGER = (1, 2, 4)
 SHORTER = (1 / 2, 1 / 4, 1 / 8, 1 / 32)
 LONGEST_STEP = 0.4  # in prior sds
+LEAST_SPREAD = -1.9  # about 10%: a filter for identical speeds overreacts to cells that differ
+FAINT_NOISE = -2.0  # in the coordinate: below about a tenth of a step, noise is barely seen
+FAINT_ERROR = 0.07  # of a step: the localisation error that adds that much noise
+NOISE_DETAILS = ("bursts", "coupling", "noise_spread")
 IMMOBILE_GAIN = 8.0  # immobile cells are in the model if they add this much log likelihood
 
 
@@ -72,6 +76,7 @@ def climb(start: Summary, dishes: Sequence[Dish], iterations: int = MAX_ITERATIO
     prior = np.linalg.inv(space.prior_covariance())
     mean = space.column("mean")
     low = np.where(np.isin(space.labels, MECHANISMS), -np.inf, space.column("low"))
+    low[space.labels == "speed_spread"] = LEAST_SPREAD
     high = space.column("high")
     reach = LONGEST_STEP * space.column("sd")
 
@@ -124,3 +129,17 @@ def best_summary(space: Space, dishes: Sequence[Dish]) -> Summary:
     start = Summary(smaller, full.point[np.isin(space.labels, smaller.names)], full.steps)
     plain = climb(start, dishes, SMALLER_MODEL_ITERATIONS)
     return full if full.height - plain.height > IMMOBILE_GAIN else plain
+
+
+def steady_summary(space: Space, dishes: Sequence[Dish]) -> tuple[Summary, Sequence[Dish]]:
+    """Find the best summary, and the dishes as its filter must be given them.
+
+    A filter that expects almost no noise is thrown off by one odd step. So where the noise is that
+    faint, the filter is made to expect more, which simulation corrects like its other errors. Such
+    noise has no details that could be measured, so they are left out of the model.
+    """
+    summary = best_summary(space, dishes)
+    if summary.point[summary.space.labels == "noise"].mean() > FAINT_NOISE:
+        return summary, dishes
+    dishes = [replace(dish, least_error=(FAINT_ERROR * space.step) ** 2) for dish in dishes]
+    return best_summary(space.without(NOISE_DETAILS), dishes), dishes
