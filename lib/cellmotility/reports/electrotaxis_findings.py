@@ -21,6 +21,7 @@ FIELD_UNIT = 200
 """The models measure a field in units of this many mV/mm."""
 SMALLEST_SHOWN = 0.01
 """The evidence is not precise enough to quote a smaller probability."""
+MORE_LIKELY_THAN_NOT = 0.5
 NOTABLE_GAP = 3.5
 """In standard deviations. A larger gap is named even if the check passes."""
 
@@ -147,6 +148,12 @@ def warnings(plan: Design, ranking: Ranking) -> Iterator[str]:
     """Yield a sentence for each reason to distrust the ranking."""
     for name in confounded(plan.study.recordings):
         yield CONFOUNDED[name]
+    if ranking.mechanisms()["speed alignment (γ3)"] > MORE_LIKELY_THAN_NOT:
+        yield (
+            "Cells that alternate between resting and running look like speed alignment (γ3) to "
+            "these models, even if they have none. See whether single cells stop and start "
+            "before you trust it."
+        )
     if names := gammas_at_bound(ranking):
         yield (
             f"The posterior of {' and '.join(names)} still lies far out in its prior, so other "
