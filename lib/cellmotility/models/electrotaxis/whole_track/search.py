@@ -4,7 +4,7 @@ The score is the slope of the log likelihood. It is a sum over cells, so the cel
 give the curvature that Newton's method needs (Berndt, Hall, Hall and Hausman's method).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -106,18 +106,30 @@ def climb(start: Summary, dishes: Sequence[Dish], iterations: int = MAX_ITERATIO
         limits = np.maximum(low - best.point, -reach), np.minimum(high - best.point, reach)
         step = bounded_step(precision, slope, *limits)
 
-        # Cells that stray from the model make that curvature too great, so longer steps are tried.
         last = best
-        for lengths in (LONGER, SHORTER):
-            for length in lengths:
-                trial = measured(last, last.point + length * step)
-                if trial.height > best.height:
-                    best = trial
-                elif lengths is LONGER or best is not last:
-                    break
-            if best is not last:
-                break
+        best = _line_search(last, step, measured)
         if best.height - last.height < CLOSE_ENOUGH:
+            break
+    return best
+
+
+def _line_search(
+    start: Summary, step: np.ndarray, measured: Callable[[Summary, np.ndarray], Summary]
+) -> Summary:
+    """Go along a step. Cells that stray from the model make it too short, so try longer ones."""
+    best = start
+    for length in LONGER:
+        trial = measured(start, start.point + length * step)
+        if not trial.height > best.height:
+            break
+        best = trial
+    if best is not start:
+        return best
+    for length in SHORTER:
+        trial = measured(start, start.point + length * step)
+        if trial.height > best.height:
+            best = trial
+        elif best is not start:
             break
     return best
 
