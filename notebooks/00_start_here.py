@@ -74,6 +74,7 @@ plt.show()
 # 6. [Choosing among 16 models](electrotaxis/06_model_choice.ipynb)
 # 7. [Validating it as the field reverses](electrotaxis/07_field_validation.ipynb)
 # 8. [What the data really determine](electrotaxis/08_converged_posterior.ipynb)
+# 9. [The whole track](electrotaxis/09_whole_track.ipynb)
 #
 # ## Why do cells spread faster than diffusion?
 #

@@ -414,4 +414,4 @@ for name, estimate in {"means": rough, "emulator": emulator(np.log(design.D))}.i
 #
 # Previous: [Does it predict what happens when the field reverses?](07_field_validation.ipynb)
 #
-# Next: [Do the cells spread faster than diffusion?](../progenitors/01_tamsd.ipynb)
+# Next: [The whole track](09_whole_track.ipynb)

@@ -375,6 +375,6 @@ print("α =", cm.tamsd(unequal, max_lag=25).fit(**resampling).alpha)
 # %% [markdown]
 # ## Read on
 #
-# Previous: [What the data really determine](../electrotaxis/08_converged_posterior.ipynb)
+# Previous: [The whole track](../electrotaxis/09_whole_track.ipynb)
 #
 # Next: [Are the displacements Gaussian, and do they scale?](02_displacement_laws.ipynb)

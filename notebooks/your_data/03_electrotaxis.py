@@ -3,7 +3,7 @@
 #
 # This notebook takes the same steps as `cellmotility electrotaxis EXPERIMENT.toml --out DIR`. It
 # fits the 16 models of [Prescott et al.](../electrotaxis/02_model.ipynb) to every step of your
-# tracks, and lets the cells and the dishes differ from one another. The manual's page
+# tracks, by the [whole-track method](../electrotaxis/09_whole_track.ipynb). The manual's page
 # `docs/electrotaxis.md` describes the TOML file. With no file, it runs on a simulated experiment
 # whose answer is known. The file's path starts at this notebook's folder, or beside the folder of
 # all the notebooks, as `"examples/corneal.toml"` does in a clone.

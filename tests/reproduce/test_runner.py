@@ -105,7 +105,7 @@ def test_without_the_data_stand_ins_are_announced_and_never_published(project, m
 
 def test_every_paper_notebook_is_found_by_its_short_name():
     assert runner.select(["smc"]) == ["electrotaxis/04_smc"]
-    assert len(runner.select(["electrotaxis"])) == 8
+    assert len(runner.select(["electrotaxis"])) == 9
 
 
 def test_a_killed_run_resumes_to_the_same_tables_and_marks_its_stand_ins(tmp_path):
