@@ -107,19 +107,19 @@ def test_a_wider_prior_costs_a_needless_mechanism_its_occam_factor(ranking):
 
 def test_the_correction_removes_the_filters_bias_and_the_self_check_notices_a_fault():
     protocol = Protocol(frames=8, settled=True)
-    cells = STEADY._replace(speed_spread=0, noise_spread=0)
-    tracks = as_tracks(twin_cells(cells, protocol, 1500, np.random.default_rng(0))[0], protocol)
+    tracks = as_tracks(twin_cells(STEADY, protocol, 1500, np.random.default_rng(0))[0], protocol)
     dishes = dishes_of([Recording("simulated", tracks, Field())], settled=True)
     summary = best_summary(Space.of(dishes), dishes)
     replicator = Replicator(summary, dishes, seed=0)
     likelihood, _ = correct(replicator, tolerance=0.5)
     space = likelihood.space
-    rate = space.names.index("rate")
-    truth = np.log(cells.D * protocol.frame_interval)  # E|p|² is 1 in so deep a well
+    depth = space.names.index("depth")
+    truth = np.log1p(STEADY.delta_w**0.5)
     corrected = likelihood.anchor + likelihood.step()
-    reach = 3 * likelihood.sds[rate]
-    assert abs(corrected[rate] - truth) < reach < abs(summary.point[rate] - truth)
+    reach = 3 * likelihood.sds[depth]
+    assert abs(corrected[depth] - truth) < reach < abs(summary.point[depth] - truth)
 
+    rate = space.names.index("rate")
     points = np.tile(likelihood.anchor, (2, 1))
     shifted = replace(likelihood, mean=likelihood.mean + likelihood.slope[:, rate])
     with pytest.raises(ConvergenceError, match=r"cannot be trusted.*missed the rate"):
