@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from cellmotility.models.electrotaxis import examples
+from cellmotility.models.electrotaxis import examples, fit
 from cellmotility.models.electrotaxis.diagnostics import follow_chains
 from cellmotility.models.electrotaxis.prediction import displacement_gap
 from claims.on_electrotaxis import CELL, held_out_study, noisy_ranking
@@ -57,7 +57,7 @@ def test_the_error_of_a_difference_is_its_scatter_and_not_the_shared_noise():
 
 def test_noise_moves_chains_out_of_the_posterior_and_the_control_leaves_them():
     study = examples.simulated_study()
-    start = examples.simulated_posterior()
+    start = fit(study, "g4", "converged", tolerance=1, evidence_error=1)
 
     def shift(simulations, noisy):
         table = follow_chains(study, start, simulations, chains=100, steps=100, noisy=noisy)

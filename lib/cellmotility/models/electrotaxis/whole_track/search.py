@@ -19,7 +19,7 @@ NUDGE = 2e-3  # for the score's finite differences: far above float32's noise, a
 MAX_ITERATIONS = 60
 CLOSE_ENOUGH = 0.2  # the search ends when a step gains less log likelihood than this
 SMALLER_MODEL_ITERATIONS = 6  # from a near start, these suffice unless that model is hopeless
-LONGER = (1, 2, 4)
+LONGER = (1.0, 2.0, 4.0)
 SHORTER = (1 / 2, 1 / 4, 1 / 8, 1 / 32)
 LONGEST_STEP = 0.4  # in prior sds
 LEAST_SPREAD = -1.9  # about 10%: a filter for identical speeds overreacts to cells that differ
@@ -143,7 +143,7 @@ def best_summary(space: Space, dishes: Sequence[Dish]) -> Summary:
     return full if full.height - plain.height > IMMOBILE_GAIN else plain
 
 
-def steady_summary(space: Space, dishes: Sequence[Dish]) -> tuple[Summary, Sequence[Dish]]:
+def steady_summary(space: Space, dishes: list[Dish]) -> tuple[Summary, list[Dish]]:
     """Find the best summary, and the dishes as its filter must be given them.
 
     A filter that expects almost no noise is thrown off by one odd step. So where the noise is that
