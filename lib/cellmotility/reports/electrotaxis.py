@@ -144,7 +144,7 @@ class ElectrotaxisReport(Report):
             "which says how much a step resembles a later one."
         )
         check = self.results["predictive_check"] = self.best_check
-        self.conclude(findings.fit(self.checks, self.ranking.best), alarm=not check.fits)
+        self.lead(findings.fit(self.checks, self.ranking.best), alarm=not check.fits)
 
         figure = check.plot()[0].figure
         caption = "Observed minus predicted. A model that fits keeps nearly all points in the band."
@@ -172,7 +172,7 @@ class ElectrotaxisReport(Report):
             ax.set_title(plots.plain(recording.name))
             numbers[recording.name] = stack("path", mean_paths)
         caption = "Mean paths along the first field, with 95% bands. Dotted lines are its switches."
-        self.figure(figure, "mean_paths", stack("recording", numbers), caption)
+        self.figure(figure, "mean_paths", stack("recording", numbers), caption, leads=True)
 
     @section("Which mechanism?")
     def mechanisms(self) -> None:
@@ -180,12 +180,14 @@ class ElectrotaxisReport(Report):
         self.explain(
             "The field may drag the cells (γ1), speed them up (γ2), make them faster with it and "
             "slower against it (γ3), or turn them (γ4). Each of the 16 models has some of these. A "
-            "mechanism's probability is the sum over the models that have it."
+            "mechanism's probability is the sum over the models that have it. A model's log "
+            "evidence says how well it predicts the data: a lead of 3 makes it 20 times as "
+            "probable as another."
         )
         ranking = self.results["ranking"] = self.ranking
-        self.conclude(findings.mechanisms(ranking, self.best_check.fits))
+        self.lead(findings.mechanisms(ranking, self.best_check.fits))
         for warning in findings.warnings(self.plan, ranking):
-            self.conclude(warning, alarm=True)
+            self.lead(warning, alarm=True)
         probabilities = ranking.mechanisms().reset_index()
         self.table(probabilities, "mechanisms", "The probability of each mechanism.")
         table = ranking.to_frame().drop(columns="J")
