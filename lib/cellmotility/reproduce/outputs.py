@@ -87,7 +87,7 @@ def _write_shared_tables(records: dict[Path, Record], folder: Path) -> dict[str,
         parts = [record for record in current if name in record["rows"]]
         if parts:
             save_table(pd.DataFrame(row for part in parts for row in part["rows"][name]), file)
-            entries[name] = {"files": [file.name], "parts": [part["origin"] for part in parts]}
+            entries[name] = {"files": [f"{name}.csv"], "parts": [part["origin"] for part in parts]}
         else:
             file.unlink(missing_ok=True)
     return entries
