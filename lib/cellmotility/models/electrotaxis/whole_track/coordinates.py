@@ -57,6 +57,11 @@ COORDINATES = {
     # log (1 + bursts²)
     "bursts": Coordinate(0.0, 0.7, 0.0, 2.0),
     "speed_spread": Coordinate(-1.2, 1.0, ZERO, 0.5),
+    "speed_skew": Coordinate(0.0, 0.5, 0.0, 1.5),
+    # log (1 + pace_spread²)
+    "pace": Coordinate(0.0, 1.0, 0.0, 3.0),
+    # log of the pace's memory
+    "pace_time": Coordinate(1.5, 1.0, -0.7, 5.0),
     "coupling": Coordinate(0.5, 0.7),
     "noise_spread": Coordinate(-1.5, 1.0, ZERO, 0.5),
     # the stage's velocity: dishes may share a drift, and each may have its own
@@ -69,6 +74,8 @@ COORDINATES = {
     "immobile_error_share": Coordinate(0.5, 1.0, 0.0, 1.0),
     "immobile_spread": Coordinate(-1.0, 0.7, ZERO, 0.5),
 }
+PACE = ("pace", "pace_time")
+SKEW = ("speed_skew",)
 IMMOBILE = tuple(name for name in COORDINATES if name.startswith("immobile"))
 
 LEFT_OUT = {"speed_spread": ZERO, "noise_spread": ZERO, "noise": ZERO}
@@ -176,4 +183,7 @@ class Space:
             immobile_spread=_unsoftened(at["immobile_spread"]),
             drift_x=speed * at["drift_x"],
             drift_y=speed * at["drift_y"],
+            speed_skew=at["speed_skew"],
+            pace_spread=np.sqrt(np.expm1(at["pace"])),
+            pace_time=np.exp(at["pace_time"]) * self.interval,
         )

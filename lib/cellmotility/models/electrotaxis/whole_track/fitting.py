@@ -148,6 +148,10 @@ def _posterior(
     by_dish = draws.points[:, space.index]  # (draw, dish, coordinate)
     average = pd.DataFrame(space.population(by_dish.mean(axis=1))._asdict())
     further = [name for name in DIFFERENCES if name in space.names or name not in NOISE_DETAILS]
+    if "speed_skew" in space.names:
+        further += ["speed_skew"]
+    if "pace" in space.names:
+        further += ["pace_spread", "pace_time"]
     if IMMOBILE[0] in space.names:
         further += IMMOBILE_FIELDS
     samples = with_scaled(average[parameter_names(model)]).join(average[further])

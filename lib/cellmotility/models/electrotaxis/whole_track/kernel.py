@@ -10,6 +10,10 @@ exact for a Gaussian. With k = 4DΔW and e = |m|² + tr P − 1, they are
 These equations are stiff, so a step of length h is a linearly implicit midpoint step, through
 M = (I − hA/2)⁻¹. It keeps every covariance positive, however long it is.
 
+The pace s, which multiplies the velocity, is a fifth variable of that Gaussian. It has the mean μ,
+the variance q, and the covariances c with p and d with x. It is held still during a step, and then
+relaxes towards its own distribution.
+
 Bursts of jitter give the steps heavy tails. So an innovation with the covariance S and the squared
 Mahalanobis length d has the density of Student's t, which is Gaussian as a goes to zero:
 
@@ -40,17 +44,23 @@ GAMMA4 = 5 * LANES
 DRIFT = 6 * LANES  # a vector takes two rows, and a matrix four
 START = 8 * LANES  # the first variance of each component of the polarity
 TAIL = 9 * LANES  # a = 1 / (ν − 2), for innovations that follow Student's t
-SPEED = 10 * LANES  # then come the cell's own rows
-JITTER = 11 * LANES
-ERROR = 12 * LANES  # the variance of the localisation error
-MEAN_P = 13 * LANES  # and then the state
-MEAN_X = 15 * LANES  # measured from the last point seen
-COV_P = 17 * LANES
-COV_XP = 21 * LANES
-COV_X = 25 * LANES
-DETERMINANT = 29 * LANES  # of the latest innovation's covariance
-SURPRISE = 30 * LANES  # a × that innovation's squared Mahalanobis length
-BLOCK = 31 * LANES
+PACE_VARIANCE = 10 * LANES
+PACE_RATE = 11 * LANES  # per minute
+SPEED = 12 * LANES  # then come the cell's own rows
+JITTER = 13 * LANES
+ERROR = 14 * LANES  # the variance of the localisation error
+MEAN_P = 15 * LANES  # and then the state
+MEAN_X = 17 * LANES  # measured from the last point seen
+MEAN_S = 19 * LANES
+COV_P = 20 * LANES
+COV_XP = 24 * LANES
+COV_X = 28 * LANES
+COV_S = 32 * LANES
+COV_PS = 33 * LANES
+COV_XS = 35 * LANES
+DETERMINANT = 37 * LANES  # of the latest innovation's covariance
+SURPRISE = 38 * LANES  # a × that innovation's squared Mahalanobis length
+BLOCK = 39 * LANES
 
 POINTS_PER_LOG = 20  # a float64 holds the product of this many factors from 1e-15 to 1e15
 TINY_SQUARE = 1e-20  # it keeps a division finite where the polarity is exactly zero
@@ -107,6 +117,11 @@ def _symmetric(A: Matrix) -> Matrix:
 @_inlined
 def _dot(a: Vector, b: Vector) -> f32:
     return a[0] * b[0] + a[1] * b[1]
+
+
+@_inlined
+def _stretched(factor: f32, a: Vector) -> Vector:
+    return factor * a[0], factor * a[1]
 
 
 @_inlined
@@ -185,7 +200,7 @@ def _velocity(
     alignment = state[b, GAMMA3 + i] * per_length
     along = _dot(u, m)
     gain = f32(1) + state[b, GAMMA2 + i] * strength + alignment * along
-    mean = _move((gain * m[0], gain * m[1]), alignment, _apply(P, u))
+    mean = _move(_stretched(gain, m), alignment, _apply(P, u))
     mean = _move(mean, state[b, GAMMA1 + i], u)
     across = _move(u, -along * per_length * per_length, m)
     return mean, _plus_identity(_scaled(alignment, _outer(m, across)), gain)
@@ -202,6 +217,10 @@ def _predict(state: np.ndarray, b: int, h: f32, u: Vector, strength: f32) -> Non
         P = _symmetric(_matrix(state, b, COV_P + i))
         C = _matrix(state, b, COV_XP + i)
         X = _symmetric(_matrix(state, b, COV_X + i))
+        mu = state[b, MEAN_S + i]
+        q = state[b, COV_S + i]
+        c = _vector(state, b, COV_PS + i)
+        d = _vector(state, b, COV_XS + i)
 
         # The well's hump pushes outwards. Limiting that push keeps M finite for any h.
         pull = max(k * (_dot(m, m) + P[0] + P[3] - f32(1)), f32(-1) / h)
@@ -216,18 +235,35 @@ def _predict(state: np.ndarray, b: int, h: f32, u: Vector, strength: f32) -> Non
         _set_vector(state, b, MEAN_P + i, _move(m, h, rate))
         _set_matrix(state, b, COV_P + i, _plus(_sandwich(F, P), _scaled(f32(4), noise)))
 
-        # The position moves at the midpoint's velocity.
+        # The position moves at the midpoint's velocity, by G δp + a δs about its mean.
         velocity, slope = _velocity(state, b, i, _move(m, half, rate), middle, u, strength)
         reach = h * state[b, SPEED + i]
-        x = _move(_vector(state, b, MEAN_X + i), reach, velocity)
+        a = _stretched(reach, velocity)
+        G_at_unit_pace = _scaled(reach, slope)
+        G = _scaled(mu, G_at_unit_pace)
+        together = _apply(G_at_unit_pace, _apply(M, c))  # the mean of the term in δp δs
+        x = _move(_move(_vector(state, b, MEAN_X + i), mu, a), f32(1), together)
         _set_vector(state, b, MEAN_X + i, _move(x, h, _vector(state, b, DRIFT + i)))
-        G = _scaled(reach, slope)
+        c = _apply(F, c)
+        d = _move(d, mu, together)
         middle_with_end = _minus(_scaled(f32(2), middle), _times(M, P))
-        _set_matrix(state, b, COV_XP + i, _plus(_times(C, F), _times(G, middle_with_end)))
+        from_polarity = _plus(_times(C, F), _times(G, middle_with_end))
+        _set_matrix(state, b, COV_XP + i, _plus(from_polarity, _outer(a, c)))
         cross = _times(_times(C, M), _transposed(G))
+        cross = _plus(cross, _outer(a, _move(d, f32(0.5) * q, a)))
         bridge = _scaled(f32(1 / 3), noise)  # the polarity's wandering within the step
-        X = _plus(_plus(X, _sandwich(G, _plus(middle, bridge))), _plus(cross, _transposed(cross)))
+        own = _scaled(mu * mu + q, _sandwich(G_at_unit_pace, _plus(middle, bridge)))
+        X = _plus(_plus(X, own), _plus(cross, _transposed(cross)))
         _set_matrix(state, b, COV_X + i, _plus_identity(X, f32(2) * state[b, JITTER + i] * h))
+
+        # The pace relaxes.
+        elapsed = h * state[b, PACE_RATE + i]
+        kept = f32(1) / (f32(1) + elapsed + f32(0.5) * elapsed * elapsed)  # about exp(−elapsed)
+        variance = state[b, PACE_VARIANCE + i]
+        state[b, MEAN_S + i] = f32(1) + kept * (mu - f32(1))
+        state[b, COV_S + i] = variance + kept * kept * (q - variance)
+        _set_vector(state, b, COV_PS + i, _stretched(kept, c))
+        _set_vector(state, b, COV_XS + i, _stretched(kept, _move(d, q, a)))
 
 
 @_inlined
@@ -251,9 +287,17 @@ def _update(state: np.ndarray, b: int, step: Vector) -> None:
         P = _minus(_matrix(state, b, COV_P + i), _sandwich(_transposed(C), precision))
         _set_vector(state, b, MEAN_P + i, m)
         _set_matrix(state, b, COV_P + i, _symmetric(P))
-        _set_vector(state, b, MEAN_X + i, (-error * weighted[0], -error * weighted[1]))
+        _set_vector(state, b, MEAN_X + i, _stretched(-error, weighted))
         _set_matrix(state, b, COV_XP + i, _scaled(error, _times(precision, C)))
         _set_matrix(state, b, COV_X + i, _scaled(error, _symmetric(_times(precision, X))))
+
+        d = _vector(state, b, COV_XS + i)
+        gain = _apply(precision, d)
+        c = _move(_vector(state, b, COV_PS + i), f32(-1), _apply(_transposed(C), gain))
+        state[b, MEAN_S + i] = max(state[b, MEAN_S + i] + trust * _dot(d, weighted), f32(0))
+        state[b, COV_S + i] -= _dot(d, gain)
+        _set_vector(state, b, COV_PS + i, c)
+        _set_vector(state, b, COV_XS + i, _stretched(error, gain))
 
 
 @_compiled
@@ -288,12 +332,15 @@ def _start(state: np.ndarray, points: Points, cell: int, rate: float) -> None:
         for i in range(LANES):
             variance = state[b, START + i]
             _set_matrix(state, b, COV_P + i, (variance, zero, zero, variance))
+            state[b, MEAN_S + i] = f32(1)
+            state[b, COV_S + i] = state[b, PACE_VARIANCE + i]
     first_seen = points.reached[points.offsets[cell]]
     _advance(state, points.segments, points.lead_in[cell], first_seen, rate)
     for b in range(len(state)):
         for i in range(LANES):
             error = state[b, ERROR + i]
             _set_vector(state, b, MEAN_X + i, (zero, zero))
+            _set_vector(state, b, COV_XS + i, (zero, zero))
             _set_matrix(state, b, COV_XP + i, (zero, zero, zero, zero))
             _set_matrix(state, b, COV_X + i, (error, zero, zero, error))
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from cellmotility.models.electrotaxis.model import CONVENTIONS
-from cellmotility.models.electrotaxis.whole_track import kernel
+from cellmotility.models.electrotaxis.whole_track import kernel, pace
 from cellmotility.models.electrotaxis.whole_track.dishes import Dish
 from cellmotility.models.electrotaxis.whole_track.population import (
     Cells,
@@ -175,6 +175,7 @@ class Filter:
         tail = LEAST_TAIL + TAIL_PER_BURST * each.bursts**2
         gammas = [each.gamma1, each.gamma2, each.gamma3, each.gamma4]
         rows = [4 * each.D * each.delta_w, each.D, *gammas, each.drift_x, each.drift_y, start, tail]
+        rows += [pace.variance(each.pace_spread), 1 / each.pace_time]
         shared = np.repeat(np.array(rows, np.float32)[..., 0], nodes.shape[1], axis=1)
 
         speed, jitter, error = kind(each, nodes[:, None, :, 0], nodes[:, None, :, 1])

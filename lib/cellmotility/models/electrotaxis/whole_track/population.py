@@ -20,10 +20,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import exprel
 
 from cellmotility.models.electrotaxis import kernel
 from cellmotility.models.electrotaxis.model import NAMES, check_feasible
 from cellmotility.models.electrotaxis.protocol import Protocol
+from cellmotility.models.electrotaxis.whole_track import pace
 from cellmotility.models.electrotaxis.whole_track.dishes import Dish
 from cellmotility.parallel import draw_seeds
 from cellmotility.tracks.core import Tracks
@@ -84,6 +86,9 @@ class Population(NamedTuple):
     immobile_spread: Any = 0.0
     drift_x: Any = 0.0
     drift_y: Any = 0.0
+    speed_skew: Any = 0.0
+    pace_spread: Any = 0.0
+    pace_time: Any = 30.0
 
 
 class Cells(NamedTuple):
@@ -124,7 +129,7 @@ def as_columns(population: Population) -> Population:
 
 def mobile_cells(population: Population, z1: np.ndarray, z2: np.ndarray) -> Cells:
     """Make cells that crawl, from their two standard normals."""
-    log_speed = population.speed_spread * z1
+    log_speed = population.speed_spread * z1 * exprel(-population.speed_skew * z1)
     level = np.exp(2 * (population.coupling * log_speed + population.noise_spread * z2))
     speed = population.v * np.exp(log_speed)
     return Cells(speed, population.jitter * level, population.localisation**2 * level)
@@ -157,6 +162,12 @@ def simulate_steps(
     setup = dish.setup._replace(least_rate=least_rate)
     rows = unit_speed_rows(population)
     kernel.trajectories(rows, draw_seeds(count, rng), setup, paths, np.empty_like(paths))
+    (pace_rng,) = rng.spawn(1)
+    if population.pace_spread.any():
+        spread = np.repeat(population.pace_spread, len(dish))
+        memory = np.repeat(population.pace_time, len(dish)) / dish.protocol.frame_interval
+        paces = pace.simulate(spread, memory, dish.protocol.frames, pace_rng)
+        paths[:, 1:] = np.cumsum(np.diff(paths, axis=1) * paces[..., None], axis=1)
     cell = dish.cell_of_point
     crawled = paths.reshape(count, -1, 2).take(cell * paths.shape[1] + dish.frames, axis=1)
 

@@ -6,11 +6,18 @@ give the curvature that Newton's method needs (Berndt, Hall, Hall and Hausman's 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from cellmotility.models.electrotaxis.whole_track.coordinates import IMMOBILE, MECHANISMS, Space
+from cellmotility.models.electrotaxis.whole_track.coordinates import (
+    IMMOBILE,
+    MECHANISMS,
+    PACE,
+    SKEW,
+    Space,
+)
 from cellmotility.models.electrotaxis.whole_track.dishes import Dish
 from cellmotility.models.electrotaxis.whole_track.likelihood import Filter, steps_per_frame
 from cellmotility.models.electrotaxis.whole_track.population import Population
@@ -27,6 +34,7 @@ FAINT_NOISE = -2.0  # in the coordinate: below about a tenth of a step, noise is
 FAINT_ERROR = 0.07  # of a step: the localisation error that adds that much noise
 NOISE_DETAILS = ("bursts", "coupling", "noise_spread")
 IMMOBILE_GAIN = 8.0  # immobile cells are in the model if they add this much log likelihood
+ASKED_FOR = 2.5  # and a pace or a skew is, if it lies this many standard errors above zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +45,16 @@ class Summary:
     point: np.ndarray
     steps: int  # of the filter, in a frame
     height: float = -np.inf  # the log likelihood plus the log prior, less the prior's constant
+    sds: np.ndarray | float = np.inf  # the standard errors of the point
+
+    def without(self, names: Sequence[str]) -> Self:
+        """Take some ingredients out of the model, and leave the others as they are."""
+        kept = ~np.isin(self.space.labels, names)
+        return type(self)(self.space.without(names), self.point[kept], self.steps)
+
+    def is_clear(self, name: str) -> bool:
+        """Say whether a coordinate lies clearly above zero."""
+        return bool(np.any((self.point / self.sds)[self.space.labels == name] > ASKED_FOR))
 
     def population(self, number: int) -> Population:
         """Return the parameters of one dish."""
@@ -110,7 +128,7 @@ def climb(start: Summary, dishes: Sequence[Dish], iterations: int = MAX_ITERATIO
         best = _line_search(last, step, measured)
         if best.height - last.height < CLOSE_ENOUGH:
             break
-    return best
+    return replace(best, sds=np.sqrt(np.diag(np.linalg.inv(precision))))
 
 
 def _line_search(
@@ -135,11 +153,12 @@ def _line_search(
 
 
 def best_summary(space: Space, dishes: Sequence[Dish]) -> Summary:
-    """Search with immobile cells and without, and keep them only if the tracks ask for them."""
+    """Search with every ingredient, and keep the optional ones only if the tracks ask for them."""
     full = climb(Summary(space, space.column("mean"), steps=1), dishes)
-    smaller = space.without(IMMOBILE)
-    start = Summary(smaller, full.point[np.isin(space.labels, smaller.names)], full.steps)
-    plain = climb(start, dishes, SMALLER_MODEL_ITERATIONS)
+    unasked = [name for names in (PACE, SKEW) if not full.is_clear(names[0]) for name in names]
+    if unasked:
+        full = climb(full.without(unasked), dishes)
+    plain = climb(full.without(IMMOBILE), dishes, SMALLER_MODEL_ITERATIONS)
     return full if full.height - plain.height > IMMOBILE_GAIN else plain
 
 
