@@ -57,7 +57,7 @@ COORDINATES = {
     # log (1 + bursts²)
     "bursts": Coordinate(0.0, 0.7, 0.0, 2.0),
     "speed_spread": Coordinate(-1.2, 1.0, ZERO, 0.5),
-    "speed_skew": Coordinate(0.0, 0.5, 0.0, 1.5),
+    "speed_skew": Coordinate(0.0, 0.7, 0.0, 1.0),
     # log (1 + pace_spread²)
     "pace": Coordinate(0.0, 1.0, 0.0, 3.0),
     # log of the pace's memory

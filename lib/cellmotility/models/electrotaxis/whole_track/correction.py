@@ -17,28 +17,33 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from cellmotility.inference.emulator.likelihood import ConvergenceError
+from cellmotility.inference.truncated import cut_gaussian
 from cellmotility.models.electrotaxis import kernel
 from cellmotility.models.electrotaxis.whole_track.coordinates import Space
 from cellmotility.models.electrotaxis.whole_track.dishes import Dish
 from cellmotility.models.electrotaxis.whole_track.likelihood import Filter
 from cellmotility.models.electrotaxis.whole_track.population import simulate_steps, unit_speed_rows
-from cellmotility.models.electrotaxis.whole_track.search import Summary, bounded_step, inwards
+from cellmotility.models.electrotaxis.whole_track.search import Summary, inwards
 from cellmotility.parallel import run_jobs
 
-SLOPE_CELLS = 1000  # simulated for each column of J, over all dishes
+SLOPE_COPIES = 4  # of the experiment, for each column of J: noise in J would pass for information
+SLOPE_CELLS = (1000, 4000)  # the least and the most cells in those copies
+FIRST_CELLS = 1000  # simulated for the first, rough step
 LEAST_CELLS = 3000  # simulated for μ and Σ, so that Σ is good to a few per cent
 BATCH_FRAMES = 250_000  # cells × frames that are simulated at once, which bounds the memory
 BATCH_CELLS = 512
 SIMULATED_SHARES = (0.15, 0.85)  # of immobile cells: a rarer kind is simulated more, and weighted
-DIFFERENCE = 1.0  # the step for J, in posterior sds,
+DIFFERENCE = 2.0  # the step for J, in the sds that a coordinate has if the others are known,
 LONGEST_DIFFERENCE = 0.15  # but at most this many prior sds
 LONGEST_STEP = 0.5  # of the anchor in one round, in prior sds
 RIDGE = 0.01  # times the prior's precision, it keeps Σ invertible where a score is always zero
-MAX_ROUNDS = 14
-SETTLED = 1.3  # the anchor stays when no coordinate would move by this many posterior sds
-STALE = 5.0  # J is simulated again once the anchor has moved this many posterior sds
+STEP_DRAWS = 1000  # for the posterior's mean
+MAX_ROUNDS = 20
+SETTLED = 1.0  # the anchor stays when no coordinate would move by this many posterior sds
+STALE = 3.0  # J is simulated again once the anchor has moved this many posterior sds
 MOMENT_STREAM, SLOPE_STREAM, FRESH_STREAM = range(3)  # of random numbers
 RATE_MARGIN = 1.15  # the simulator's step is shared by points that need up to this much more
 
@@ -75,14 +80,19 @@ class Synthetic:
         return np.linalg.solve(self.precision, self.weights @ unexpected.T).T / self.sds
 
     def step(self) -> np.ndarray:
-        """Return the move from the anchor towards the most probable point."""
+        """Return the move from the anchor to the posterior's mean, with every γ.
+
+        The mode is a worse place to be exact at. It often lies on a bound, far from most draws.
+        """
         space = self.space
         pull = np.linalg.solve(space.prior_covariance(), space.column("mean") - self.anchor)
         slope = self.weights @ (self.observed - self.mean) + pull
-        reach = LONGEST_STEP * space.column("sd")
-        low = np.maximum(space.column("low") - self.anchor, -reach)
-        high = np.minimum(space.column("high") - self.anchor, reach)
-        return bounded_step(self.precision, slope, low, high)
+        covariance = np.linalg.inv(self.precision)
+        low = space.column("low") - self.anchor
+        high = space.column("high") - self.anchor
+        uniform = np.random.default_rng(0).random((STEP_DRAWS, len(slope)))
+        steps, log_weights = cut_gaussian(covariance @ slope, covariance, low, high, uniform)
+        return softmax(log_weights) @ steps
 
 
 class Batch(NamedTuple):
@@ -175,16 +185,20 @@ class Replicator:
         """
         space = self.summary.space
         sizes = np.minimum(DIFFERENCE * sds, LONGEST_DIFFERENCE * space.column("sd"))
+        # In a field that never changes, these two do the same. Unequal steps would part them.
+        is_gain = np.isin(space.labels, ("speed", "gamma2"))
+        sizes[is_gain] = sizes[is_gain].min()
         differences = inwards(space, point, sizes)
         moved = [point + differences * (space.labels == name) for name in space.names]
         points = np.array([point, *moved])
-        batches = self.batches(SLOPE_CELLS, SLOPE_STREAM)
+        cells = np.clip(SLOPE_COPIES * sum(map(len, self.dishes)), *SLOPE_CELLS)
+        batches = self.batches(cells, SLOPE_STREAM)
         results = self.scores(batches, [points] * len(batches), self.rate(points))
         slope = np.zeros((len(point), len(point)))
         for batch, (totals, _) in zip(batches, results, strict=True):
             own = space.index[batch.number]
             slope[np.ix_(own, own)] += (totals[1:] - totals[0]).T / differences[own]
-        return slope / self.copies(SLOPE_CELLS)
+        return slope / self.copies(cells)
 
 
 def _scores(summary: Summary, dish: Dish, batch: Batch, points: np.ndarray, rate: float) -> Scores:
@@ -227,7 +241,7 @@ def correct(replicator: Replicator, tolerance: float) -> tuple[Synthetic, pd.Dat
 
     # For an exact filter J would be Σ. That is good enough for a first step.
     anchor = np.clip(summary.point, space.column("low"), space.column("high"))
-    mean, covariance = replicator.moments(anchor, SLOPE_CELLS, rate=0.0)
+    mean, covariance = replicator.moments(anchor, FIRST_CELLS, rate=0.0)
     likelihood = Synthetic(space, observed, anchor, mean, covariance, covariance)
     step = likelihood.step()
 
@@ -235,10 +249,12 @@ def correct(replicator: Replicator, tolerance: float) -> tuple[Synthetic, pd.Dat
     sloped_at = np.full_like(anchor, np.inf)
     rate = 0.0
     for _ in range(MAX_ROUNDS):
+        step /= max(1, np.max(np.abs(step) / space.column("sd")) / LONGEST_STEP)
         anchor = np.clip(anchor + step, space.column("low"), space.column("high"))
         is_stale = np.max(np.abs(anchor - sloped_at) / likelihood.sds) > STALE
         if is_stale:
-            likelihood = replace(likelihood, slope=replicator.slope(anchor, likelihood.sds))
+            slope = replicator.slope(anchor, np.diag(likelihood.precision) ** -0.5)
+            likelihood = replace(likelihood, slope=slope)
             sloped_at = anchor
             rate = RATE_MARGIN * replicator.rate(anchor[None])
         mean, covariance = replicator.moments(anchor, cells, rate)

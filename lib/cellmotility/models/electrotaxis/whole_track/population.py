@@ -20,7 +20,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import exprel
 
 from cellmotility.models.electrotaxis import kernel
 from cellmotility.models.electrotaxis.model import NAMES, check_feasible
@@ -129,7 +128,8 @@ def as_columns(population: Population) -> Population:
 
 def mobile_cells(population: Population, z1: np.ndarray, z2: np.ndarray) -> Cells:
     """Make cells that crawl, from their two standard normals."""
-    log_speed = population.speed_spread * z1 * exprel(-population.speed_skew * z1)
+    bend = np.hypot(1, z1) - 1
+    log_speed = population.speed_spread * (z1 - population.speed_skew * bend)
     level = np.exp(2 * (population.coupling * log_speed + population.noise_spread * z2))
     speed = population.v * np.exp(log_speed)
     return Cells(speed, population.jitter * level, population.localisation**2 * level)
