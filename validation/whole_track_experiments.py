@@ -21,6 +21,7 @@ CORNEAL_LIKE = Population(
     noise_spread=0.17,
 )
 STEADY = CORNEAL_LIKE._replace(v=1.6, delta_w=3, D=0.02, jitter=0.3, localisation=0.5)
+UNEVEN = CORNEAL_LIKE._replace(speed_spread=0.4, speed_skew=0.6, pace_spread=0.7, pace_time=15)
 SHORT = Population(
     v=4,
     delta_w=0.3,
@@ -51,10 +52,26 @@ NOISE_BETWEEN_DISHES = 0.15
 DRIFT = 0.04  # the sd of each component, as a share of v
 MEAN_TRACK = 14  # frames, where the tracks are ragged
 MISSED = 0.05  # the share of their points that is lost
-SWITCH_CHANCE = 0.15  # in each frame, for cells that rest and run
-RESTING_SPEED = 0.1  # as a share of the running speed
 WILD_SHARE = 0.01
 WILD_SIZE = 40  # µm: the sd of each coordinate of a wild point, which is four typical steps
+
+
+@dataclass(frozen=True)
+class Resting:
+    """Cells that switch at random between two speeds, which no pace of the model does."""
+
+    stop: float  # the chance in each frame
+    start: float
+    slow: float  # the two speeds, as multiples of the cell's own
+    fast: float
+
+    def factors(self, cells, frames, rng):
+        is_resting = rng.random(cells) < self.stop / (self.stop + self.start)
+        columns = []
+        for _ in range(frames):
+            is_resting ^= rng.random(cells) < np.where(is_resting, self.start, self.stop)
+            columns.append(np.where(is_resting, self.slow, self.fast))
+        return np.column_stack(columns)
 
 
 @dataclass(frozen=True)
@@ -64,7 +81,8 @@ class Experiment:
     cells: Population
     dishes: tuple = CORNEAL_DISHES
     ragged: bool = False
-    fault: str = ""
+    resting: Resting | None = None
+    wild: bool = False
 
     def with_effect(self, **gammas):
         return replace(self, cells=self.cells._replace(**gammas))
@@ -94,13 +112,9 @@ class Experiment:
         return recordings
 
     def _tracks(self, population, protocol, cells, rng):
-        running = None
-        if self.fault == "resting":
-            switches = np.cumsum(rng.random((cells, protocol.frames)) < SWITCH_CHANCE, axis=1)
-            is_resting = (switches + rng.integers(2, size=(cells, 1))) % 2
-            running = np.where(is_resting, RESTING_SPEED, 1.5)
+        running = self.resting and self.resting.factors(cells, protocol.frames, rng)
         positions, _, _ = twin_cells(population, protocol, cells, rng, running)
-        if self.fault == "wild":
+        if self.wild:
             is_wild = rng.random(positions.shape) < WILD_SHARE
             positions += is_wild * WILD_SIZE * complex_normal(rng, *positions.shape)
         tracks = as_tracks(positions, protocol)
@@ -115,6 +129,7 @@ class Experiment:
 
 
 PLAIN = Experiment(CORNEAL_LIKE)
+STEERED = PLAIN.with_effect(gamma4=3)
 TEN_TIMES = tuple((protocol, 10 * cells) for protocol, cells in CORNEAL_DISHES)
 
 # Each part's experiment, and how many times a full validation runs it.
@@ -126,8 +141,14 @@ PARTS = {
     "gamma1": (PLAIN.with_effect(gamma1=0.3), 20),
     "gamma2": (PLAIN.with_effect(gamma2=0.3), 20),
     "gamma3": (PLAIN.with_effect(gamma3=0.3), 20),
-    "gamma4": (PLAIN.with_effect(gamma4=3), 20),
-    "resting": (replace(PLAIN, fault="resting").with_effect(gamma4=3), 20),
-    "wild": (replace(PLAIN, fault="wild").with_effect(gamma4=3), 20),
+    "gamma4": (STEERED, 20),
+    "uneven": (Experiment(UNEVEN).with_effect(gamma4=3), 40),
+    "half at rest": (replace(STEERED, resting=Resting(0.15, 0.15, 0.1, 1.5)), 20),
+    "rare stops": (replace(STEERED, resting=Resting(0.04, 0.16, 0, 1.25)), 10),
+    "brief runs": (replace(STEERED, resting=Resting(0.5, 0.25, 0, 2.5)), 10),
+    "long spells": (replace(STEERED, resting=Resting(0.04, 0.04, 0.2, 1.5)), 10),
+    "slight slowing": (replace(STEERED, resting=Resting(0.2, 0.2, 0.65, 1.35)), 10),
+    "resting, unsteered": (replace(PLAIN, resting=Resting(0.15, 0.15, 0.1, 1.5)), 10),
+    "wild": (replace(STEERED, wild=True), 20),
     "ten times": (replace(PLAIN, dishes=TEN_TIMES).with_effect(gamma4=5), 10),
 }

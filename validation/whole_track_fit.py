@@ -69,6 +69,7 @@ def run(parts, share):
 
 
 def report(part):
+    experiment, _ = PARTS[part]
     results = [json.loads(path.read_text()) for path in FOLDER.glob(f"{part} *.json")]
     fitted = [each for each in results if "refused" not in each]
     print(f"\n{part}: {len(results)} experiments, {len(results) - len(fitted)} refused")
@@ -77,17 +78,19 @@ def report(part):
     print(f"  CPU seconds for a fit: {np.median([each['seconds'] for each in fitted]):.1f}")
     print(f"  worst self-check: {max(each['self_check'] for each in fitted):.2f}")
     is_confident = np.array([each["mechanisms"] for each in fitted]) > CONFIDENT
-    is_planted = np.array([digit in PARTS[part][0].model for digit in "1234"])
+    is_planted = np.array([digit in experiment.model for digit in "1234"])
     print(f"  γ1 to γ4 got over 90% in {is_confident.sum(axis=0)}")
     is_misled = is_confident[:, ~is_planted].any(axis=1)
     passes = np.array([each["p_value"] >= REJECT_BELOW for each in fitted])
     print(f"  a false mechanism did in {is_misled.sum()}")
     print(f"  the check passed in {passes.sum()}, {(passes & is_misled).sum()} of them with one")
-    if PARTS[part][0].fault:
+    if experiment.resting or experiment.wild:
         return  # the parameters have no true values
 
     rows = pd.DataFrame([row for each in fitted for row in each["parameters"]])
     rows = rows[rows.truth > 0]  # no central interval reaches a bound
+    if not experiment.cells.pace_spread:
+        rows = rows[rows.parameter != "pace_time"]
     rows["covers"] = rows.truth.between(rows.low, rows.high)
     rows["bias in sds"] = (rows["mean"] - rows.truth) / rows.sd
     papers = rows.parameter.isin(PAPERS)

@@ -6,10 +6,12 @@ Vectors are complex numbers.
 
 import numpy as np
 from numba import njit
-from scipy.special import logsumexp, softmax
+from scipy.special import logsumexp, ndtri, softmax
 
 from cellmotility import Tracks
 from electrotaxis_twin import _rates
+
+NORMAL_QUANTILES = ndtri((np.arange(2000) + 0.5) / 2000)
 
 
 def complex_normal(rng, *shape):
@@ -49,13 +51,24 @@ def burst(population, count, rng):
     return rng.lognormal(-(population.bursts**2) / 2, population.bursts, count)
 
 
+def wander(w, population, interval, rng):
+    kept = np.exp(-interval / population.pace_time)
+    return rng.normal(kept * w, np.sqrt(1 - kept**2))
+
+
+def pace(w, population):
+    quantiles = 1 + population.pace_spread * NORMAL_QUANTILES
+    return (1 + population.pace_spread * w).clip(0) / quantiles.clip(0).mean()
+
+
 def twin_cells(population, protocol, cells, rng, running=None):
     """Return settled cells' positions and polarities, as (cell, frame), and their speeds.
 
     `running`, as (cell, step), multiplies the speed. It makes cells that the model does not have.
     """
     each = population
-    factor = rng.lognormal(0, each.speed_spread, cells)
+    z = rng.standard_normal(cells)
+    factor = np.exp(each.speed_spread * (z - each.speed_skew * (np.sqrt(1 + z**2) - 1)))
     level = factor**each.coupling * rng.lognormal(0, each.noise_spread, cells)
     jitter = each.jitter * level**2
     error = each.localisation * level
@@ -69,8 +82,10 @@ def twin_cells(population, protocol, cells, rng, running=None):
     positions = np.zeros((cells, protocol.frames + 1), complex)
     polarity = [p.copy()]
     interval = protocol.frame_interval
+    w = rng.standard_normal(cells)
     for frame in range(protocol.frames):
-        step = factor * crawl(p, each, protocol, frame, rng)
+        w = wander(w, each, interval, rng)
+        step = factor * pace(w, each) * crawl(p, each, protocol, frame, rng)
         if running is not None:
             step *= running[:, frame]
         variance = 2 * jitter * interval * burst(each, cells, rng)
@@ -90,20 +105,22 @@ def as_tracks(positions, protocol):
 def particle_log_likelihood(track, population, protocol, particles, rng):
     """Filter one settled cell of the median speed and noise.
 
-    The particles carry the polarity. Given its path, the position is Gaussian, so each particle
-    also carries that Gaussian's mean and variance.
+    The particles carry the polarity and the pace. Given their paths, the position is Gaussian, so
+    each particle also carries that Gaussian's mean and variance.
     """
     seen = dict(zip(track.frames, track.positions @ [1, 1j], strict=True))
     error = population.localisation**2
     drift = complex(population.drift_x, population.drift_y)
     p = settled_polarity(population.delta_w, particles, rng)
+    w = rng.standard_normal(particles)
     mean = np.zeros(particles, complex)
     variance = np.zeros(particles)
     total = 0.0
     last = 0
     for frame in range(track.frames[-1] + 1):
         if frame:
-            mean += crawl(p, population, protocol, frame - 1, rng)
+            w = wander(w, population, protocol.frame_interval, rng)
+            mean += pace(w, population) * crawl(p, population, protocol, frame - 1, rng)
         if frame == track.frames[0]:
             mean[:] = seen[frame]
             variance[:] = error
@@ -117,6 +134,7 @@ def particle_log_likelihood(track, population, protocol, particles, rng):
             total += logsumexp(log_weights) - np.log(particles)
             chosen = rng.choice(particles, particles, p=softmax(log_weights))
             p = p[chosen]
+            w = w[chosen]
             mean = (seen[frame] - miss * error / spread)[chosen]
             variance = (variance * error / spread)[chosen]
             last = frame

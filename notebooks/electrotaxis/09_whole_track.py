@@ -122,6 +122,9 @@ run.save_figure(figure, "hidden_misfit", numbers.reset_index(), caption, paper.D
 # - **Dishes that differ.** Each dish has its own median speed and noise, and may drift.
 # - **Bursts of jitter.** $D_x$ is multiplied by a new log-normal factor in each step.
 # - **Immobile cells.** Some cells have $v = 0$, and a noise of their own.
+# - **Skewed speeds.** Slow cells are more common, and very fast ones rarer, than a log-normal says.
+# - **A changing pace.** A random factor, which changes over time, multiplies each cell's $v$. If it
+#   varies widely, the cell stops and starts.
 #
 # ## The likelihood of one track
 #
@@ -210,8 +213,11 @@ scores.round(1)
 
 # %% [markdown]
 # For the measured cells, jitter and the differences between cells do nearly all the work. The other
-# ingredients do no harm here. They are there for other cells and other microscopes, and so that a
-# fast or drifting dish is not mistaken for an effect of the field.
+# ingredients do little here, and the library keeps the last three only where the tracks ask for
+# them. They are there for other cells and other microscopes, and they guard against false findings.
+# A fast dish would otherwise look like a speed increase, and a drifting stage like a velocity bias.
+# Cells that stop and start would look like speed alignment, because in a field their steps vary
+# more along it than across it.
 #
 # ## A trap, and its cure
 #

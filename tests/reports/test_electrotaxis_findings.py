@@ -1,10 +1,8 @@
-from dataclasses import replace
-
 import pandas as pd
 import pytest
 
 from cellmotility import Posterior
-from cellmotility.models.electrotaxis import Ranking, examples
+from cellmotility.models.electrotaxis import examples
 from cellmotility.models.electrotaxis.assessment import PredictiveCheck
 from cellmotility.models.electrotaxis.recordings import design
 from cellmotility.reports import electrotaxis_findings as findings
@@ -33,11 +31,3 @@ def test_one_dish_in_a_steady_field_is_warned_of():
     drift, speed = findings.warnings(plan, examples.simulated_ranking())
     assert "drifting stage" in drift
     assert "simply faster" in speed
-
-
-def test_speed_alignment_comes_with_a_warning():
-    best = examples.simulated_posterior()
-    extras = best.extras.rename(columns={"gamma4_in_prior_sds": "gamma3_in_prior_sds"})
-    aligned = replace(best, settings=best.settings | {"model": "g3"}, extras=extras)
-    *_, last = findings.warnings(design([examples.simulated_recording()]), Ranking.of([aligned]))
-    assert "resting and running" in last

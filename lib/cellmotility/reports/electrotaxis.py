@@ -31,6 +31,7 @@ CHECKED_ABOVE = 0.1
 """Besides the best model, those with a greater probability than this are checked."""
 SHOWN_ROWS = 5
 EVEN_ODDS = 0.5
+OVER_TIME = ("t", "px", "py", "pace")  # the estimates that change along a track
 
 
 class ElectrotaxisReport(Report):
@@ -216,8 +217,11 @@ class ElectrotaxisReport(Report):
             "round. Quote only what is marked as determined. The values are those of the median "
             "cell in the average dish. The `jitter` is a random motion that ignores the polarity, "
             "and `bursts` says how much it varies from step to step. `localisation` is the error "
-            "of a position. Each `spread` is the standard deviation of a logarithm between cells, "
-            "and a cell's noise grows as its speed to the power `coupling`."
+            "of a position. `speed_spread` and `noise_spread` are the standard deviations of "
+            "logarithms between cells, and a cell's noise grows as its speed to the power "
+            "`coupling`. Other rows appear only if the tracks ask for them. `speed_skew` makes "
+            "slow cells common and very fast ones rare. `pace_spread` says how far one cell's "
+            "speed rises and falls, and `pace_time` over how many minutes."
         )
         best = self.results["posterior"] = self.ranking.best
         caption = (
@@ -238,15 +242,16 @@ class ElectrotaxisReport(Report):
             "The polarity is the direction in which a cell is trying to go, with a length near 1 "
             "when it is fully polarised. It cannot be seen, so it is estimated at each point from "
             "the track so far. A short track says little about its own speed, so its estimate lies "
-            "near its dish's median."
+            "near its dish's median. The pace multiplies a cell's speed at one time. It is 1 "
+            "throughout unless the fit found that cells speed up and slow down."
         )
         dishes = self.plan.study.recordings
         points = self.results["cells"] = cell_estimates(dishes, self.ranking.best)
-        cells = points.drop(columns=["t", "px", "py"]).drop_duplicates(["recording", "track"])
+        cells = points.drop(columns=list(OVER_TIME)).drop_duplicates(["recording", "track"])
         caption = "Each cell's speed if it crawls (µm/min), and the probability that it does not."
         self.table(cells, "cells", f"{caption} These are the first rows.", cells.head(SHOWN_ROWS))
-        polarity = points[["recording", "track", "t", "px", "py"]]
-        caption = "Each cell's polarity at each point. These are the first rows."
+        polarity = points[["recording", "track", *OVER_TIME]]
+        caption = "Each cell's polarity and pace at each point. These are the first rows."
         self.table(polarity, "polarity", caption, polarity.head(SHOWN_ROWS))
 
         crawling = cells[cells.immobile < EVEN_ODDS]

@@ -21,7 +21,6 @@ FIELD_UNIT = 200
 """The models measure a field in units of this many mV/mm."""
 SMALLEST_SHOWN = 0.01
 """The evidence is not precise enough to quote a smaller probability."""
-MORE_LIKELY_THAN_NOT = 0.5
 NOTABLE_GAP = 3.5
 """In standard deviations. A larger gap is named even if the check passes."""
 
@@ -47,6 +46,13 @@ CONFOUNDED = {
         "two dishes or more for each strength."
     ),
 }
+
+OPTIONAL = {
+    "speed_skew": "The log speeds were skewed.",
+    "pace_spread": "Each cell's speed rose and fell over time.",
+    "immobile_share": "A share of the cells was immobile.",
+}
+"""What the methods say of each ingredient that is there only if the tracks ask for it."""
 
 CITATIONS = (
     "Prescott TP, Zhu K, Zhao M, Baker RE (2021). Quantifying the impact of electric fields on "
@@ -148,12 +154,6 @@ def warnings(plan: Design, ranking: Ranking) -> Iterator[str]:
     """Yield a sentence for each reason to distrust the ranking."""
     for name in confounded(plan.study.recordings):
         yield CONFOUNDED[name]
-    if ranking.mechanisms()["speed alignment (γ3)"] > MORE_LIKELY_THAN_NOT:
-        yield (
-            "Cells that alternate between resting and running look like speed alignment (γ3) to "
-            "these models, even if they have none. See whether single cells stop and start "
-            "before you trust it."
-        )
     if names := gammas_at_bound(ranking):
         yield (
             f"The posterior of {' and '.join(names)} still lies far out in its prior, so other "
@@ -183,13 +183,13 @@ def methods(best: Posterior) -> str:
     """Return the methods paragraph."""
     settings = best.settings
     start = "in the field-free stationary state" if settings["settled"] else "almost unpolarised"
-    immobile = " A share of the cells was immobile." if "immobile_share" in best.samples else ""
+    asked_for = "".join(f" {text}" for name, text in OPTIONAL.items() if name in best.samples)
     return (
         "The 16 electrotaxis models of Prescott et al. (2021), with noise variance 2D and cells "
         f"that start {start}, were fitted to every step of the x and y coordinates. The models "
         "were extended by positional jitter with log-normal bursts, by localisation error, by a "
         "log-normal speed and noise level for each cell, and by a speed, a noise level and a drift "
-        f"for each dish.{immobile} The tracks were summarised by the score of a Gaussian "
+        f"for each dish.{asked_for} The tracks were summarised by the score of a Gaussian "
         "assumed-density filter, and the distribution of that score was found by simulating the "
         f"experiment (indirect inference, seed {settings['seed']}). Priors were Gaussian in "
         "coordinates that scale with the data, and half-normal for each γ, at "

@@ -24,6 +24,7 @@ from cellmotility.parallel import draw_seeds
 from cellmotility.results import Result, stack
 
 REJECT_BELOW = 0.01  # a model does not fit if the predictive check's p value is below this
+LENGTHS = ("Y2", "Y3", "Y4")  # the summaries that cannot be negative
 PROBABLE = 0.01  # a less probable model has no say in whether a prior is too narrow
 WIDENING = 4  # a prior that is too narrow is widened by this factor
 MAX_WIDENINGS = 2  # each means fitting every model again
@@ -45,7 +46,8 @@ class PredictiveCheck(Result):
         the replicas' mean (`predicted`) and sd (`spread`), all in µm. `z` is the gap in those sds.
         A whole-track fit also has rows for the velocity autocorrelation, `C`, which has no unit.
     p_value : float
-        The share of replicas whose own largest |z| is at least as large as the data's.
+        The share of replicas whose own largest |z| is at least as large as the data's. That is also
+        worked out with the logarithms of the positive statistics, and the smaller share is given.
 
     Examples
     --------
@@ -144,10 +146,22 @@ def predictive_check(
     table["predicted"] = replicated.mean(axis=0)
     table["spread"] = replicated.std(axis=0)
     table["z"] = (table.observed - table.predicted) / table.spread
-    scores = np.abs(replicated - table.predicted.to_numpy()) / table.spread.to_numpy()
-    as_extreme = int(np.count_nonzero(scores.max(axis=1) >= table.z.abs().max()))
+
+    # A few very fast cells give some statistics a long upper tail, which would hide other gaps.
+    values = np.vstack([table.observed, replicated])
+    is_positive = (values > 0).all(axis=0)
+    is_positive &= ((table.statistic == "sd") | table.summary.isin(LENGTHS)).to_numpy()
+    logarithms = np.log(values, where=is_positive, out=values.copy())
+    p_value = min(_share_as_extreme(values), _share_as_extreme(logarithms))
     columns = ["assay", "window", "summary", "statistic", "observed", "predicted", "spread", "z"]
-    return PredictiveCheck(table[columns], p_value=(as_extreme + 1) / (replicas + 1))
+    return PredictiveCheck(table[columns], p_value)
+
+
+def _share_as_extreme(values: np.ndarray) -> float:
+    """Return the share of rows whose largest |z| is at least that of the first, the data's."""
+    replicated = values[1:]
+    largest = np.abs((values - replicated.mean(axis=0)) / replicated.std(axis=0)).max(axis=1)
+    return float(np.mean(largest >= largest[0]))
 
 
 def _summaries_and_replicas(

@@ -12,6 +12,7 @@ from cellmotility.models.electrotaxis.protocol import Recording
 from cellmotility.models.electrotaxis.whole_track import (
     Population,
     log_likelihoods,
+    pace,
     simulate_population,
 )
 from cellmotility.models.electrotaxis.whole_track.dishes import Dish
@@ -29,8 +30,9 @@ def gapped(tracks):
     return tracks.only_points(~np.isin(tracks.frames, [0, 1, 2, 7, 8, 13]))
 
 
-def test_the_simulator_agrees_with_its_twin():
-    cells = SHORT._replace(gamma1=0.2, gamma2=0.3, gamma3=0.3, gamma4=1, drift_x=0.3)
+@pytest.mark.parametrize("uneven", [{}, {"speed_skew": 0.8, "pace_spread": 1.5, "pace_time": 3}])
+def test_the_simulator_agrees_with_its_twin(uneven):
+    cells = SHORT._replace(gamma1=0.2, gamma2=0.3, gamma3=0.3, gamma4=1, drift_x=0.3, **uneven)
     protocol = Protocol(Field.of({2: (1, 0)}), frames=6, frame_interval=1, settled=True)
     count = 6000
     twin = as_tracks(twin_cells(cells, protocol, count, np.random.default_rng(0))[0], protocol)
@@ -62,12 +64,47 @@ def test_without_a_well_the_filter_is_the_exact_gaussian_density(onset):
     np.testing.assert_allclose(found, exact, atol=1e-3)
 
 
-@pytest.mark.parametrize("gammas", [{"gamma4": 4}, {"gamma1": 0.3, "gamma2": 0.3, "gamma3": 0.4}])
-def test_the_filter_is_close_to_a_particle_filter(gammas):
-    cells = ALIKE._replace(**gammas)
-    tracks = gapped(simulate_population(cells, PROTOCOL, 6))
+def test_for_a_cell_that_is_only_dragged_the_filter_of_its_pace_is_exact():
+    """Then each step along the field is an autoregressive pace, plus jitter and errors."""
+    cells = Population(1e-4, 1, 0.01, 2e4, jitter=0.1, localisation=0.5)
+    cells = cells._replace(pace_spread=0.2, pace_time=60)
+    protocol = Protocol(Field.of({0: (1, 0)}), frames=16)
+    tracks = simulate_population(cells, protocol, 3)
+    drag = cells.v * cells.gamma1 * protocol.frame_interval
+    apart = abs(np.subtract.outer(range(16), range(16)))
+    error = cells.localisation**2 + Dish.of(tracks, protocol).least_error
+    noise = (2 * cells.jitter * protocol.frame_interval + 2 * error) * (apart == 0)
+    noise -= error * (apart == 1)
+    paces = cells.pace_spread**2 * np.exp(-apart * protocol.frame_interval / cells.pace_time)
+    along, across = np.diff(tracks.positions.reshape(3, -1, 2), axis=1).transpose(2, 0, 1)
+    exact = stats.multivariate_normal(cov=noise + drag**2 * paces).logpdf(along - drag)
+    exact += stats.multivariate_normal(cov=noise).logpdf(across)
+    found = log_likelihoods(Recording("simulated", tracks, protocol.field), cells)
+    np.testing.assert_allclose(found, exact, atol=0.01)
+
+
+@pytest.mark.parametrize("spread", [0.1, 1, 4])
+def test_the_pace_has_mean_one_and_the_stated_variance(spread):
+    count = 100_000
+    paces = pace.simulate(np.full(count, spread), np.ones(count), 3, np.random.default_rng(0))[:, 2]
+    squares = (paces - 1) ** 2
+    assert abs(paces.mean() - 1) < 4 * stats.sem(paces)
+    assert abs(squares.mean() - pace.variance(spread)) < 4 * stats.sem(squares)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"gamma4": 4},
+        {"gamma1": 0.3, "gamma2": 0.3, "gamma3": 0.4},
+        {"gamma4": 8, "pace_spread": 0.5, "pace_time": 15},
+    ],
+)
+def test_the_filter_is_close_to_a_particle_filter(changes):
+    cells = ALIKE._replace(**changes)
+    tracks = gapped(simulate_population(cells, PROTOCOL, 16))
     rng = np.random.default_rng(0)
-    slow = [particle_log_likelihood(tracks[[k]], cells, PROTOCOL, 1000, rng) for k in range(6)]
+    slow = [particle_log_likelihood(tracks[[k]], cells, PROTOCOL, 500, rng) for k in range(16)]
     recording = Recording("simulated", tracks, FIELD)
     gap = np.abs(log_likelihoods(recording, cells) - slow).mean()
     assert gap < 1, "the Gaussian closure is an approximation, but no worse than this"
@@ -111,7 +148,9 @@ def test_the_mean_square_polarity(delta_w):
     assert mean_square_polarity(delta_w) == pytest.approx(exact)
 
 
-@pytest.mark.parametrize("bad", [{"jitter": -1}, {"v": np.nan}, {"immobile_share": 1.5}])
+@pytest.mark.parametrize(
+    "bad", [{"jitter": -1}, {"v": np.nan}, {"immobile_share": 1.5}, {"pace_time": 0}]
+)
 def test_meaningless_parameters_are_refused(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         simulate_population(ALIKE._replace(**bad))

@@ -33,7 +33,7 @@ from cellmotility.models.electrotaxis.whole_track.correction import Replicator, 
 from cellmotility.models.electrotaxis.whole_track.dishes import dishes_of
 from cellmotility.models.electrotaxis.whole_track.fitting import ROUGH, self_check
 from cellmotility.models.electrotaxis.whole_track.search import best_summary
-from whole_track_experiments import PARTS, SHORT, STEADY
+from whole_track_experiments import CORNEAL_LIKE, PARTS, SHORT, STEADY
 from whole_track_twin import as_tracks, twin_cells
 
 EXPERIMENT, _ = PARTS["short"]
@@ -55,9 +55,24 @@ def test_the_truth_and_its_mechanism_are_recovered(ranking):
     samples = ranking.posteriors["g4"].samples
     truth = pd.Series(EXPERIMENT.cells._asdict()).filter(samples.columns)
     assert "immobile_share" in truth
+    assert "pace_spread" not in truth
     assert ((samples[truth.index].mean() - truth).abs() < 4 * samples[truth.index].std()).all()
     assert (ranking.mechanisms() > 0.9).tolist() == [False, False, False, True]
     assert set(ranking.posteriors["none"].status.values()) == {ROUGH}
+
+
+def test_cells_that_rest_and_run_get_a_pace_and_no_false_mechanism():
+    recordings = PARTS["half at rest"][0].film(np.random.default_rng(0))
+    ranking = compare_models(design(recordings).study, tolerance=0.5)
+    assert (ranking.mechanisms() > 0.9).tolist() == [False, False, False, True]
+    assert ranking.best.samples.pace_spread.quantile(0.01) > 0.5
+
+    protocol = Protocol(frames=20, settled=True)
+    running = np.tile(np.repeat([1.5, 0], 10), (50, 1))
+    positions, _, _ = twin_cells(CORNEAL_LIKE, protocol, 50, np.random.default_rng(0), running)
+    stopping = Recording("new", as_tracks(positions, protocol), Field())
+    paces = cell_estimates([stopping], ranking.best).groupby("t").pace.mean()
+    assert paces[50] > 1 > 0.6 > paces[100]
 
 
 def test_the_check_passes_the_fit_and_fails_cells_that_turn_too_slowly(study, ranking):

@@ -1,7 +1,7 @@
 """Beyond the paper: electrotaxis in cells and dishes that differ, fitted to every step of a track.
 
-`fit` and `compare_models` use it by default. Read `population` for the model, `kernel` and
-`likelihood` for the filter, `coordinates` for the priors, and then `search`, `correction`,
+`fit` and `compare_models` use it by default. Read `population` and `pace` for the model, `kernel`
+and `likelihood` for the filter, `coordinates` for the priors, and then `search`, `correction`,
 `posteriors` and `fitting` for the inference.
 """
 

@@ -73,13 +73,14 @@ def cell_estimates(recordings: Sequence[Recording], posterior: Posterior) -> pd.
         One row per point after a track's first, with its `recording`, `track` and time `t` (min).
         `px` and `py` are the mean polarity, given the track so far. `immobile` is the probability
         that the cell does not crawl. `speed` is its own v if it does, in µm/min, with `speed_sd`.
+        `pace` multiplies that speed at this time, and is 1 unless the fit found it to change.
 
     Examples
     --------
     >>> from cellmotility.models.electrotaxis import examples
     >>> study = examples.simulated_study()
     >>> list(cell_estimates(study.recordings, examples.simulated_posterior()).columns)
-    ['recording', 'track', 't', 'px', 'py', 'speed', 'speed_sd', 'immobile']
+    ['recording', 'track', 't', 'px', 'py', 'pace', 'speed', 'speed_sd', 'immobile']
     """
     tables = {}
     for recording in recordings:
@@ -105,10 +106,11 @@ def _estimates(recording: Recording, population: Population, posterior: Posterio
         crawling = rule.log_marginal + np.log1p(-population.immobile_share)
         immobile = softmax([still, crawling], axis=0)[0]
 
-    at_nodes = np.zeros((len(tracks.frames), len(NODES), 2), np.float32)
+    at_nodes = np.zeros((len(tracks.frames), len(NODES), 3), np.float32)
     placed.at_nodes(mobile_cells, columns, np.arange(len(dish)), rule.nodes, at_nodes)
     cell = dish.cell_of_point
-    px, py = np.einsum("pn,pna->ap", weights[cell], at_nodes)
-    table = pd.DataFrame({"track": tracks.ids[cell], "t": tracks.times, "px": px, "py": py})
+    px, py, pace = np.einsum("pn,pna->ap", weights[cell], at_nodes)
+    table = pd.DataFrame({"track": tracks.ids[cell], "t": tracks.times})
+    table = table.assign(px=px, py=py, pace=pace)
     table = table.assign(speed=speed[cell], speed_sd=speed_sd[cell], immobile=immobile[cell])
     return table[dish.durations > 0]

@@ -60,7 +60,7 @@ COORDINATES = {
     "speed_skew": Coordinate(0.0, 0.7, 0.0, 1.0),
     # log (1 + pace_spread²)
     "pace": Coordinate(0.0, 1.0, 0.0, 3.0),
-    # log of the pace's memory
+    # log of pace_time. A pace is constant within a frame, so a far shorter one would not show
     "pace_time": Coordinate(1.5, 1.0, -0.7, 5.0),
     "coupling": Coordinate(0.5, 0.7),
     "noise_spread": Coordinate(-1.5, 1.0, ZERO, 0.5),

@@ -15,7 +15,6 @@ from cellmotility.models.electrotaxis.protocol import Recording
 from cellmotility.models.electrotaxis.whole_track.coordinates import (
     COORDINATES,
     DEEPEST_WELL,
-    IMMOBILE,
     MECHANISMS,
     Space,
 )
@@ -34,6 +33,11 @@ ROUGH = "rough: this model is far from the data"
 
 DIFFERENCES = ("jitter", "localisation", "bursts", "speed_spread", "coupling", "noise_spread")
 IMMOBILE_FIELDS = tuple(name for name in Population._fields if name.startswith("immobile"))
+OPTIONAL_FIELDS = {  # by a coordinate that is there only if the tracks ask for it
+    "speed_skew": ("speed_skew",),
+    "pace": ("pace_spread", "pace_time"),
+    "immobile_share": IMMOBILE_FIELDS,
+}
 OF_EACH_DISH = ("v", "jitter", "localisation", *IMMOBILE_FIELDS[:3], "drift_x", "drift_y")
 
 
@@ -148,12 +152,9 @@ def _posterior(
     by_dish = draws.points[:, space.index]  # (draw, dish, coordinate)
     average = pd.DataFrame(space.population(by_dish.mean(axis=1))._asdict())
     further = [name for name in DIFFERENCES if name in space.names or name not in NOISE_DETAILS]
-    if "speed_skew" in space.names:
-        further += ["speed_skew"]
-    if "pace" in space.names:
-        further += ["pace_spread", "pace_time"]
-    if IMMOBILE[0] in space.names:
-        further += IMMOBILE_FIELDS
+    for coordinate, fields in OPTIONAL_FIELDS.items():
+        if coordinate in space.names:
+            further += fields
     samples = with_scaled(average[parameter_names(model)]).join(average[further])
 
     extras: dict[str, np.ndarray] = {}

@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 
 from cellmotility.models.electrotaxis.protocol import Recording
-from cellmotility.models.electrotaxis.whole_track.coordinates import DRIFTS, IMMOBILE, Space
+from cellmotility.models.electrotaxis.whole_track.coordinates import (
+    DRIFTS,
+    IMMOBILE,
+    PACE,
+    SKEW,
+    Space,
+)
 from cellmotility.models.electrotaxis.whole_track.dishes import Dish, dishes_of
 from cellmotility.models.electrotaxis.whole_track.likelihood import Filter
 from cellmotility.models.electrotaxis.whole_track.search import Summary, climb
@@ -26,6 +32,8 @@ INGREDIENTS = {  # in the order in which they are added, with their coordinates
     DISHES: DRIFTS,
     "bursts of jitter": ("bursts",),
     "immobile cells": IMMOBILE,
+    "skewed speeds": SKEW,
+    "a changing pace": PACE,
 }
 
 

@@ -352,12 +352,12 @@ def log_likelihoods(
     shared: np.ndarray,
     own: np.ndarray,
     rate: float,
-    polarity: np.ndarray,
+    history: np.ndarray,
 ) -> np.ndarray:
     """Filter some cells' tracks under several sets of parameters, and return (cell, set).
 
-    `shared` is (row, set) and `own` is (cell, row, set). Unless `polarity` is empty, it is filled
-    with the mean polarity after each point but a track's first, as (point, set, axis).
+    `shared` is (row, set) and `own` is (cell, row, set). Unless `history` is empty, it is filled
+    with the means of p_x, p_y and s after each point but a track's first, as (point, set, 3).
     """
     sets = shared.shape[1]
     blocks = -(-sets // LANES)
@@ -389,10 +389,11 @@ def log_likelihoods(
                     out[row, lane] -= math.log(surprises[b, i]) * (2 + 0.5 / tails[lane])
                 determinants[:] = 1
                 surprises[:] = 1
-            if len(polarity):
+            if len(history):
                 for lane in range(sets):
                     b, i = divmod(lane, LANES)
-                    polarity[point, lane] = _vector(state, b, MEAN_P + i)
+                    history[point, lane, :2] = _vector(state, b, MEAN_P + i)
+                    history[point, lane, 2] = state[b, MEAN_S + i]
         for lane in range(sets):
             out[row, lane] += (last - first) * constants[lane]
     return out

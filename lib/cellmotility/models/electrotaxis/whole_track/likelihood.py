@@ -47,7 +47,7 @@ TAIL_PER_BURST = 0.25  # a / bursts²: the kurtosis matches if jitter is 70% of 
 LEAST_TAIL = 1e-6  # the kernel divides by a
 
 Kind = Callable[[Population, np.ndarray, np.ndarray], Cells]
-NO_POLARITY = np.empty((0, 0, 2), np.float32)
+NO_HISTORY = np.empty((0, 0, 3), np.float32)
 
 
 class Quadrature(NamedTuple):
@@ -165,7 +165,7 @@ class Filter:
         populations: Population,
         cells: np.ndarray,
         nodes: np.ndarray,
-        polarity: np.ndarray = NO_POLARITY,
+        history: np.ndarray = NO_HISTORY,
     ) -> np.ndarray:
         """Filter some cells, and return their log likelihoods as (cell, population, node)."""
         each = populations
@@ -182,7 +182,7 @@ class Filter:
         own = np.stack([speed, jitter, error + self.dish.least_error], axis=1, dtype=np.float32)
         own = own.reshape(len(cells), len(Cells._fields), shared.shape[1])
         rate = self.steps / self.dish.protocol.frame_interval
-        values = kernel.log_likelihoods(self.dish.points, cells, shared, own, rate, polarity)
+        values = kernel.log_likelihoods(self.dish.points, cells, shared, own, rate, history)
         return np.fmax(values, HOPELESS).reshape(speed.shape)
 
 

@@ -3,12 +3,14 @@
 The polarity p follows the paper's equation, in the printed convention. Cell i has a speed v_i and a
 noise level n_i of its own. Its position x, and the point y at which it is seen, are
 
-    dx = (v_i / v) × the paper's velocity × dt + drift dt + n_i √(2 jitter) dB,
+    dx = s (v_i / v) × the paper's velocity × dt + drift dt + n_i √(2 jitter) dB,
     y = x + n_i × localisation × a standard normal.
 
-With two standard normals z1 and z2 for each cell,
+The factor s changes over time, and `pace` describes it. With two standard normals z1 and z2 for
+each cell,
 
-    log (v_i / v) = speed_spread z1,        log n_i = coupling × log (v_i / v) + noise_spread z2.
+    log (v_i / v) = speed_spread × (z1 − speed_skew × (√(1 + z1²) − 1)),
+    log n_i = coupling × log (v_i / v) + noise_spread z2.
 
 The jitter comes in bursts: its variance in each step is multiplied by a log-normal factor.
 
@@ -20,6 +22,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.polynomial.hermite_e import hermegauss
 
 from cellmotility.models.electrotaxis import kernel
 from cellmotility.models.electrotaxis.model import NAMES, check_feasible
@@ -30,6 +33,7 @@ from cellmotility.parallel import draw_seeds
 from cellmotility.tracks.core import Tracks
 
 SIGNED = ("coupling", "drift_x", "drift_y")  # every other parameter is zero or more
+SPEED_NODES = 31  # of the quadrature for the mean speed
 
 
 class Population(NamedTuple):
@@ -49,6 +53,11 @@ class Population(NamedTuple):
         The sd of the log of a factor, with mean 1, that multiplies the jitter of each step.
     speed_spread : float
         The sd of the log of the speed, between cells.
+    speed_skew : float
+        From 0 to 1. It stretches the slow tail of the speeds, and shortens the fast one.
+    pace_spread, pace_time : float
+        How far one cell's speed rises and falls, as a share of itself, and the minutes over which
+        it does. Near a `pace_spread` of 1 the cell stops and starts.
     coupling : float
         A cell's noise level grows as this power of its speed.
     noise_spread : float
@@ -77,6 +86,9 @@ class Population(NamedTuple):
     localisation: Any = 0.0
     bursts: Any = 0.0
     speed_spread: Any = 0.0
+    speed_skew: Any = 0.0
+    pace_spread: Any = 0.0
+    pace_time: Any = 30.0
     coupling: Any = 0.0
     noise_spread: Any = 0.0
     immobile_share: Any = 0.0
@@ -85,9 +97,6 @@ class Population(NamedTuple):
     immobile_spread: Any = 0.0
     drift_x: Any = 0.0
     drift_y: Any = 0.0
-    speed_skew: Any = 0.0
-    pace_spread: Any = 0.0
-    pace_time: Any = 30.0
 
 
 class Cells(NamedTuple):
@@ -105,8 +114,10 @@ def check_population(population: Population) -> None:
             raise ValueError(f"{name} must be finite.")
         if name not in SIGNED and np.any(values < 0):
             raise ValueError(f"{name} must not be negative.")
-    if not np.all((population.delta_w > 0) & (population.immobile_share < 1)):
-        raise ValueError("delta_w must be above 0, and immobile_share below 1.")
+    if not np.all((population.delta_w > 0) & (population.pace_time > 0)):
+        raise ValueError("delta_w and pace_time must be above 0.")
+    if not np.all((population.immobile_share < 1) & (population.speed_skew <= 1)):
+        raise ValueError("immobile_share must be below 1, and speed_skew 1 at most.")
 
 
 def from_table(table: pd.DataFrame) -> Population:
@@ -116,8 +127,10 @@ def from_table(table: pd.DataFrame) -> Population:
 
 def mean_cell(samples: pd.DataFrame) -> pd.DataFrame:
     """Give a posterior's samples the mean speed of all cells, for which the mean path is exact."""
-    moving = 1 - samples.get("immobile_share", 0)
-    return samples.assign(v=samples.v * moving * np.exp(samples.get("speed_spread", 0) ** 2 / 2))
+    population = as_columns(from_table(samples))
+    z1, weights = hermegauss(SPEED_NODES)
+    speeds = mobile_cells(population, z1, np.zeros_like(z1)).speed * (1 - population.immobile_share)
+    return samples.assign(v=np.average(speeds, axis=1, weights=weights))
 
 
 def as_columns(population: Population) -> Population:
@@ -162,7 +175,7 @@ def simulate_steps(
     setup = dish.setup._replace(least_rate=least_rate)
     rows = unit_speed_rows(population)
     kernel.trajectories(rows, draw_seeds(count, rng), setup, paths, np.empty_like(paths))
-    (pace_rng,) = rng.spawn(1)
+    (pace_rng,) = rng.spawn(1)  # so that a pace leaves the other random numbers as they were
     if population.pace_spread.any():
         spread = np.repeat(population.pace_spread, len(dish))
         memory = np.repeat(population.pace_time, len(dish)) / dish.protocol.frame_interval
