@@ -30,7 +30,7 @@ PAPERS = [*NAMES, "V", "tau", "g"]
 
 def one_experiment(part, repeat):
     experiment, _ = PARTS[part]
-    rng = np.random.default_rng([zlib.crc32(part.encode()), repeat])
+    rng = np.random.default_rng([repeat, zlib.crc32(part.encode())])
     recordings = experiment.film(rng)
     study = design(recordings).study
     start = time.process_time()

@@ -32,6 +32,7 @@ from cellmotility.models.electrotaxis.whole_track.coordinates import Space
 from cellmotility.models.electrotaxis.whole_track.correction import Replicator, correct
 from cellmotility.models.electrotaxis.whole_track.dishes import dishes_of
 from cellmotility.models.electrotaxis.whole_track.fitting import ROUGH, self_check
+from cellmotility.models.electrotaxis.whole_track.posteriors import mean_over_models
 from cellmotility.models.electrotaxis.whole_track.search import best_summary
 from whole_track_experiments import CORNEAL_LIKE, PARTS, SHORT, STEADY
 from whole_track_twin import as_tracks, twin_cells
@@ -130,15 +131,22 @@ def test_the_correction_removes_the_filters_bias_and_the_self_check_notices_a_fa
     space = likelihood.space
     depth = space.names.index("depth")
     truth = np.log1p(STEADY.delta_w**0.5)
-    corrected = likelihood.anchor + likelihood.step()
+    corrected = mean_over_models(likelihood)
     reach = 3 * likelihood.sds[depth]
     assert abs(corrected[depth] - truth) < reach < abs(summary.point[depth] - truth)
 
     rate = space.names.index("rate")
     points = np.tile(likelihood.anchor, (2, 1))
     shifted = replace(likelihood, mean=likelihood.mean + likelihood.slope[:, rate])
+    scores = replicator.totals(points)
     with pytest.raises(ConvergenceError, match=r"cannot be trusted.*missed the rate"):
-        self_check(replicator, shifted, points)
+        self_check(shifted, shifted.unexpected(points, scores))
+
+    rng = np.random.default_rng(0)
+    scatter = rng.multivariate_normal(np.zeros_like(likelihood.mean), likelihood.covariance, 400)
+    for factor, wider in [(0.5, 1), (2, 4)]:
+        ratios = likelihood.widened(factor * scatter).covariance / likelihood.covariance
+        assert ratios[0, 0] == pytest.approx(wider, rel=0.15)  # a median of χ² is a little low
 
 
 def test_the_papers_identical_and_exact_cells_are_fitted_too():

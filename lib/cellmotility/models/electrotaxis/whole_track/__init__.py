@@ -1,8 +1,8 @@
 """Beyond the paper: electrotaxis in cells and dishes that differ, fitted to every step of a track.
 
 `fit` and `compare_models` use it by default. Read `population` and `pace` for the model, `kernel`
-and `likelihood` for the filter, `coordinates` for the priors, and then `search`, `correction`,
-`posteriors` and `fitting` for the inference.
+and `likelihood` for the filter, `coordinates` for the priors, and then `search`, `synthetic`,
+`correction`, `posteriors` and `fitting` for the inference.
 """
 
 from cellmotility.models.electrotaxis.whole_track.cells import cell_estimates, log_likelihoods

@@ -1,13 +1,8 @@
 """Removing the filter's bias by simulation, which is indirect inference.
 
-The filter is an approximation, so its own best parameters are off by several standard errors. But
-its score g at those parameters is a nearly sufficient summary of the tracks and, being a sum over
-cells, a nearly Gaussian one. So the likelihood that is used is a synthetic one,
-
-    g ~ N(μ + J (θ − anchor), Σ).
-
-The mean μ, its slope J and the covariance Σ come from filming the same dishes again in simulation,
-with the same frames. The anchor is moved until it is the most probable θ.
+The mean μ of the score, its slope J and its covariance Σ, which `synthetic` defines, come from
+filming the same dishes again in simulation, with the same frames. A straight line is right only
+near its anchor, so the anchor is moved until it is the posterior's mean.
 """
 
 from collections.abc import Sequence
@@ -17,16 +12,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
 from cellmotility.inference.emulator.likelihood import ConvergenceError
-from cellmotility.inference.truncated import cut_gaussian
 from cellmotility.models.electrotaxis import kernel
-from cellmotility.models.electrotaxis.whole_track.coordinates import Space
 from cellmotility.models.electrotaxis.whole_track.dishes import Dish
 from cellmotility.models.electrotaxis.whole_track.likelihood import Filter
 from cellmotility.models.electrotaxis.whole_track.population import simulate_steps, unit_speed_rows
+from cellmotility.models.electrotaxis.whole_track.posteriors import mean_over_models
 from cellmotility.models.electrotaxis.whole_track.search import Summary, inwards
+from cellmotility.models.electrotaxis.whole_track.synthetic import Synthetic
 from cellmotility.parallel import run_jobs
 
 SLOPE_COPIES = 4  # of the experiment, for each column of J: noise in J would pass for information
@@ -40,59 +34,11 @@ DIFFERENCE = 2.0  # the step for J, in the sds that a coordinate has if the othe
 LONGEST_DIFFERENCE = 0.15  # but at most this many prior sds
 LONGEST_STEP = 0.5  # of the anchor in one round, in prior sds
 RIDGE = 0.01  # times the prior's precision, it keeps Σ invertible where a score is always zero
-STEP_DRAWS = 1000  # for the posterior's mean
 MAX_ROUNDS = 20
 SETTLED = 1.0  # the anchor stays when no coordinate would move by this many posterior sds
 STALE = 3.0  # J is simulated again once the anchor has moved this many posterior sds
 MOMENT_STREAM, SLOPE_STREAM, FRESH_STREAM = range(3)  # of random numbers
 RATE_MARGIN = 1.15  # the simulator's step is shared by points that need up to this much more
-
-
-@dataclass(frozen=True, eq=False)
-class Synthetic:
-    """The synthetic likelihood of the observed score."""
-
-    space: Space
-    observed: np.ndarray  # g
-    anchor: np.ndarray
-    mean: np.ndarray  # μ
-    slope: np.ndarray  # J
-    covariance: np.ndarray  # Σ, with the error of μ
-
-    @property
-    def weights(self) -> np.ndarray:
-        """Jᵀ Σ⁻¹."""
-        return np.linalg.solve(self.covariance, self.slope).T
-
-    @property
-    def precision(self) -> np.ndarray:
-        """The posterior's precision with every γ, before the prior is cut to its range."""
-        return self.weights @ self.slope + np.linalg.inv(self.space.prior_covariance())
-
-    @property
-    def sds(self) -> np.ndarray:
-        """The standard deviations that go with that precision."""
-        return np.sqrt(np.diag(np.linalg.inv(self.precision)))
-
-    def errors(self, points: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Return how far, in posterior sds, these scores would miss the points that made them."""
-        unexpected = scores - self.mean - (points - self.anchor) @ self.slope.T
-        return np.linalg.solve(self.precision, self.weights @ unexpected.T).T / self.sds
-
-    def step(self) -> np.ndarray:
-        """Return the move from the anchor to the posterior's mean, with every γ.
-
-        The mode is a worse place to be exact at. It often lies on a bound, far from most draws.
-        """
-        space = self.space
-        pull = np.linalg.solve(space.prior_covariance(), space.column("mean") - self.anchor)
-        slope = self.weights @ (self.observed - self.mean) + pull
-        covariance = np.linalg.inv(self.precision)
-        low = space.column("low") - self.anchor
-        high = space.column("high") - self.anchor
-        uniform = np.random.default_rng(0).random((STEP_DRAWS, len(slope)))
-        steps, log_weights = cut_gaussian(covariance @ slope, covariance, low, high, uniform)
-        return softmax(log_weights) @ steps
 
 
 class Batch(NamedTuple):
@@ -227,7 +173,7 @@ def _scores(summary: Summary, dish: Dish, batch: Batch, points: np.ndarray, rate
 
 
 def correct(replicator: Replicator, tolerance: float) -> tuple[Synthetic, pd.DataFrame]:
-    """Move the anchor to the most probable point. Return the likelihood there, and the rounds.
+    """Move the anchor to the posterior's mean. Return the likelihood there, and the rounds.
 
     `tolerance` is the error that simulation may add to an estimate, in posterior sds.
     """
@@ -243,7 +189,7 @@ def correct(replicator: Replicator, tolerance: float) -> tuple[Synthetic, pd.Dat
     anchor = np.clip(summary.point, space.column("low"), space.column("high"))
     mean, covariance = replicator.moments(anchor, FIRST_CELLS, rate=0.0)
     likelihood = Synthetic(space, observed, anchor, mean, covariance, covariance)
-    step = likelihood.step()
+    step = mean_over_models(likelihood) - anchor
 
     rounds = []
     sloped_at = np.full_like(anchor, np.inf)
@@ -259,7 +205,7 @@ def correct(replicator: Replicator, tolerance: float) -> tuple[Synthetic, pd.Dat
             rate = RATE_MARGIN * replicator.rate(anchor[None])
         mean, covariance = replicator.moments(anchor, cells, rate)
         likelihood = replace(likelihood, anchor=anchor, mean=mean, covariance=covariance)
-        step = likelihood.step()
+        step = mean_over_models(likelihood) - anchor
         moves = np.abs(step) / likelihood.sds
         rounds.append((is_stale, moves.max(), str(space.labels[moves.argmax()])))
         if moves.max() < SETTLED:

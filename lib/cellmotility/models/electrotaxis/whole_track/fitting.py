@@ -18,14 +18,21 @@ from cellmotility.models.electrotaxis.whole_track.coordinates import (
     MECHANISMS,
     Space,
 )
-from cellmotility.models.electrotaxis.whole_track.correction import Replicator, Synthetic, correct
+from cellmotility.models.electrotaxis.whole_track.correction import Replicator, correct
 from cellmotility.models.electrotaxis.whole_track.dishes import dishes_of
 from cellmotility.models.electrotaxis.whole_track.population import Population
-from cellmotility.models.electrotaxis.whole_track.posteriors import Draws, sample
+from cellmotility.models.electrotaxis.whole_track.posteriors import (
+    ROUGH_DRAWS,
+    Draws,
+    possible_models,
+    sample,
+)
 from cellmotility.models.electrotaxis.whole_track.search import NOISE_DETAILS, steady_summary
+from cellmotility.models.electrotaxis.whole_track.synthetic import Synthetic
 
 METHOD = "whole_track"
-SELF_CHECKS = 16  # simulated experiments
+LEAST_PARTICLES = 16
+SELF_CHECKS = 32  # simulated experiments
 SELF_CHECKED = ("speed", "depth", "rate", *MECHANISMS)
 WORST_SELF_CHECK = 2.5  # the root mean square error, in posterior sds. A sound fit has 1 or less
 FAR = 12.0  # a model whose log evidence is this far below the best is beyond the simulations' reach
@@ -52,9 +59,10 @@ class Settings:
     particles: int = 1000
 
     def __post_init__(self) -> None:
-        if not (self.tolerance > 0 and self.prior_width > 0 and self.particles >= SELF_CHECKS):
+        if not (self.tolerance > 0 and self.prior_width > 0 and self.particles >= LEAST_PARTICLES):
             raise ValueError(
-                f"tolerance and prior_width must be positive, and particles {SELF_CHECKS} or more."
+                "tolerance and prior_width must be positive, "
+                f"and particles {LEAST_PARTICLES} or more."
             )
 
 
@@ -98,23 +106,19 @@ def _fit(
     replicator = Replicator(summary, dishes, settings.seed, client)
     likelihood, rounds = correct(replicator, settings.tolerance)
 
-    possible = [model for model in MODELS if set(gamma_names(model)) <= set(space.names)]
-    draws = {
-        model: sample(likelihood, model, settings.particles, np.random.default_rng(settings.seed))
-        for model in possible
+    points = _best(_sample_all(likelihood, ROUGH_DRAWS, settings.seed)).points[:SELF_CHECKS]
+    unexpected = likelihood.unexpected(points, replicator.totals(points))
+    worst_error = self_check(likelihood, unexpected)
+    draws = _sample_all(likelihood.widened(unexpected), settings.particles, settings.seed)
+    best = _best(draws)
+    provenance = vars(settings) | {
+        "method": METHOD,
+        "convention": "printed",
+        "prior": {},  # no parameter has a uniform prior, whose bound a figure would mark
+        "self_check": worst_error,
+        "dishes": [each.name for each in recordings],
+        "checksums": {each.name: each.tracks.checksum for each in recordings},
     }
-    best = max(draws.values(), key=lambda each: each.log_evidence)
-    provenance = (
-        vars(settings)
-        | {
-            "method": METHOD,
-            "convention": "printed",
-            "prior": {},  # no parameter has a uniform prior, whose bound a figure would mark
-            "self_check": self_check(replicator, likelihood, best.points[:SELF_CHECKS]),
-            "dishes": [each.name for each in recordings],
-            "checksums": {each.name: each.tracks.checksum for each in recordings},
-        }
-    )
     posteriors = {}
     for model in models:
         own = draws["none" if model == "control" else model]
@@ -125,18 +129,27 @@ def _fit(
     return posteriors
 
 
-def self_check(replicator: Replicator, likelihood: Synthetic, points: np.ndarray) -> float:
-    """Simulate the experiment afresh at draws from the posterior, and see if each is recovered.
+def _sample_all(likelihood: Synthetic, draws: int, seed: int) -> dict[str, Draws]:
+    models = possible_models(likelihood.space)
+    return {model: sample(likelihood, model, draws, seed) for model in models}
+
+
+def _best(draws: dict[str, Draws]) -> Draws:
+    return max(draws.values(), key=lambda each: each.log_evidence)
+
+
+def self_check(likelihood: Synthetic, unexpected: np.ndarray) -> float:
+    """See whether experiments that were simulated afresh, from the posterior, would be recovered.
 
     Return the worst coordinate's root mean square error, in posterior sds.
     """
     labels = likelihood.space.labels
-    squares = likelihood.errors(points, replicator.totals(points)) ** 2
+    squares = likelihood.errors(unexpected) ** 2
     errors = np.sqrt(pd.Series(squares.mean(axis=0)).groupby(labels).mean())
     errors = errors[errors.index.isin(SELF_CHECKED)].fillna(np.inf)
     if errors.max() > WORST_SELF_CHECK:
         raise ConvergenceError(
-            f"The whole-track fit cannot be trusted on these tracks. In {len(points)} simulated "
+            f"The whole-track fit cannot be trusted on these tracks. In {len(squares)} simulated "
             f"repeats of the experiment it missed the {errors.idxmax()} by {errors.max():.1f} of "
             "its own standard deviations, where 1 is expected. More tracks, longer tracks or a "
             "shorter frame interval would help.",

@@ -5,6 +5,7 @@ the prior, once it is known how much the dishes differ, and a few values of that
 What is left is to cut the Gaussian to the coordinates' ranges.
 """
 
+from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -14,14 +15,18 @@ from scipy.stats import norm
 
 from cellmotility.inference.evidence import log_mean_weight
 from cellmotility.inference.truncated import cut_gaussian
-from cellmotility.models.electrotaxis.model import gamma_names
-from cellmotility.models.electrotaxis.whole_track.coordinates import MECHANISMS
-from cellmotility.models.electrotaxis.whole_track.correction import Synthetic
+from cellmotility.models.electrotaxis.model import MODELS, gamma_names
+from cellmotility.models.electrotaxis.whole_track.coordinates import MECHANISMS, Space
+from cellmotility.models.electrotaxis.whole_track.synthetic import Synthetic
 
 SPEED_SDS = (0.04, 0.15, 0.5)
 """The sd of the log speed between dishes is one of these, each as likely."""
 DRIFT_SDS = (0.005, 0.03, 0.15)
 """And so is the sd of each component of the drift, in typical speeds."""
+DISH_SDS = tuple(product(SPEED_SDS, DRIFT_SDS))
+ROUGH_DISH_SDS = ((SPEED_SDS[1], DRIFT_SDS[1]), (SPEED_SDS[2], DRIFT_SDS[2]))
+ROUGH_DRAWS = 200
+"""These few suffice to place the anchor."""
 
 
 class Draws(NamedTuple):
@@ -32,8 +37,30 @@ class Draws(NamedTuple):
     standard_error: float
 
 
-def sample(likelihood: Synthetic, model: str, draws: int, rng: np.random.Generator) -> Draws:
+def possible_models(space: Space) -> list[str]:
+    """Name the models whose γ are all among the coordinates."""
+    return [model for model in MODELS if set(gamma_names(model)) <= set(space.names)]
+
+
+def mean_over_models(likelihood: Synthetic) -> np.ndarray:
+    """Return the posterior's mean, roughly, with each model counted by its probability."""
+    posteriors = [
+        sample(likelihood, model, ROUGH_DRAWS, 0, ROUGH_DISH_SDS)
+        for model in possible_models(likelihood.space)
+    ]
+    chances = softmax([each.log_evidence for each in posteriors])
+    return chances @ [each.points.mean(axis=0) for each in posteriors]
+
+
+def sample(
+    likelihood: Synthetic,
+    model: str,
+    draws: int,
+    seed: int,
+    dish_sds: Sequence[tuple[float, float]] = DISH_SDS,
+) -> Draws:
     """Draw from a model's posterior. The evidence is the density of the observed score."""
+    rng = np.random.default_rng(seed)
     space = likelihood.space
     free = ~np.isin(space.labels, MECHANISMS) | np.isin(space.labels, gamma_names(model))
     mean = space.column("mean")  # it is zero for every γ
@@ -45,7 +72,7 @@ def sample(likelihood: Synthetic, model: str, draws: int, rng: np.random.Generat
 
     points = []
     log_weights = []
-    for speed, drift in product(SPEED_SDS, DRIFT_SDS):
+    for speed, drift in dish_sds:
         prior = space.prior_covariance(speed, drift)[np.ix_(free, free)]
         covariance = np.linalg.inv(weights @ slope + np.linalg.inv(prior))
         centre = mean[free] + covariance @ weights @ surprise
