@@ -160,3 +160,15 @@ def test_the_t_cells(measured):
     simulated = cm.tamsd(model.simulate(5000), "1000 s").per_track[model.runs.counts > 1]
     ratios = simulated.mean(axis=0) / cm.tamsd(tracks, "1000 s").mean
     assert_allclose(ratios[[0, 9, 24, 49]], [0.5, 1, 1, 1], atol=0.06)  # without the idle cells
+
+
+def test_a_neighbouring_radius_with_too_few_turns_leaves_its_question_undecided():
+    squares = np.tile([[0.0, 0.0], [10.0, 0.0], [10.0, 10.0], [0.0, 10.0]], (10, 1))
+    jitter = np.random.default_rng(0).normal(0, 0.01, (12, 40, 2))  # no move reaches 15 µm
+    tracks = cm.Tracks.from_array(squares + jitter, 1)
+    found = cm.check_ingredients(tracks, radius=12, max_lag=3, bootstraps=5)
+    assert found.depends_on_radius.verdict == "undecided"
+    assert "too few turns" in found.depends_on_radius.sentence
+    assert np.isfinite(found.alphas["the full model"].value)
+    with pytest.raises(cm.InsufficientDataError):
+        cm.check_ingredients(tracks, radius=15, max_lag=3, bootstraps=5)

@@ -1,6 +1,6 @@
 """Curve collapse, displacement laws, G, crossovers and tails."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from scipy import optimize, stats
 import cellmotility as cm
 import progenitor_twins as twins
 from cellmotility.models.processes import gaussian_walk
+from cellmotility.statistics import collapse, displacements
 from cellmotility.statistics.bootstrap import ALLOWANCE, estimate, track_weights
 from cellmotility.statistics.collapse import _weighted_sample
 from cellmotility.statistics.non_gaussianity import gaussian_twin
@@ -279,3 +280,22 @@ def test_the_interval_of_beta_allows_for_fast_cells_whose_tracks_are_short():
     walks = replace(walks, positions=walks.positions * np.where(fast, 3, 1)[:, None])
     found = cm.curve_collapse(walks.only_points(~fast | (walks.frames <= 12)), [1, 10], "x", 60)
     assert found.beta < 0.45 and found.estimate.low < 0.5 < found.estimate.high
+
+
+def test_slicing_the_resamples_leaves_the_interval_of_beta(monkeypatch):
+    speeds = np.random.default_rng(0).lognormal(0, 0.7, (150, 1, 1))
+    tracks = walk_of(speeds * np.random.default_rng(1).laplace(size=(150, 60, 2)))
+    sliced = cm.curve_collapse(tracks, [1, 3, 10], bootstraps=40).estimate
+    monkeypatch.setattr(collapse, "_in_slices", lambda values, levels: (values, levels))
+    exact = cm.curve_collapse(tracks, [1, 3, 10], bootstraps=40).estimate
+    assert_allclose(astuple(sliced), astuple(exact), atol=0.0015)  # a step of the grid of β
+
+
+@pytest.mark.parametrize("shape", [0.5, 2, 6])
+def test_binning_many_displacements_leaves_their_shape(shape, monkeypatch):
+    steps = stats.gennorm(shape).rvs((100, 1200, 2), np.random.default_rng(0))
+    steps[:, ::500] = 0
+    (binned,) = cm.displacement_laws(walk_of(steps), [1]).laws
+    monkeypatch.setattr(displacements, "MANY_VALUES", np.inf)
+    (exact,) = cm.displacement_laws(walk_of(steps), [1]).laws
+    assert binned.shape.value == pytest.approx(exact.shape.value, rel=0.0011)  # a step of the grid

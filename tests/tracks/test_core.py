@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -163,3 +164,9 @@ def test_a_lag_counts_frames_unless_it_has_a_unit(three):
     for lag in (2.5, 0, "45 s", "2"):
         with pytest.raises(ValueError, match="whole number"):
             three.displacements(lag)
+
+
+def test_tracks_from_a_pickle_cannot_be_changed_either():
+    tracks = pickle.loads(pickle.dumps(cm.Tracks.from_array(np.zeros((2, 5, 2)), 1)))
+    with pytest.raises(ValueError, match="read-only"):
+        tracks.positions[0, 0] = 1

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtr, stdtrit
 
 from cellmotility.statistics.bootstrap import UPPER_TAIL
 
@@ -88,8 +88,8 @@ def _tested(
         error = math.sqrt(variances.sum())
         if error > ROUNDING * math.hypot(mean, control_mean):
             freedom = 1 / np.sum((variances / error**2) ** 2 / (counts - 1))
-            reach = stats.t.ppf(UPPER_TAIL, freedom) * error
-            p = 2 * stats.t.sf(abs(estimate) / error, freedom)
+            reach = stdtrit(freedom, UPPER_TAIL) * error
+            p = 2 * stdtr(freedom, -abs(estimate) / error)
     return {
         "control_n": min(map(len, theirs)),
         "n": min(map(len, ours)),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc, stdtrit
+from scipy.special import fdtrc, ncfdtr, stdtrit
 
 from cellmotility.results import InsufficientDataError, Result
 from cellmotility.statistics.bootstrap import FEWEST_TRACKS, LEVEL, UPPER_TAIL, Estimate
@@ -115,8 +115,6 @@ def common_motion(tracks: Tracks) -> CommonMotion:
 
 def _hotelling(net: np.ndarray) -> tuple[Estimate, float]:
     """The length of the mean in units of the covariance, with its interval, and the p value."""
-    from scipy.stats import ncf
-
     count = len(net)
     if count < FEWEST_TRACKS:
         return Estimate(math.nan), math.nan
@@ -130,7 +128,7 @@ def _hotelling(net: np.ndarray) -> tuple[Estimate, float]:
     length = math.sqrt(squared_length)
     # The interval holds every true length under which this statistic would be unsurprising.
     lengths = np.linspace(0, 2 * length + 4 / math.sqrt(count), 400)
-    chances = ncf.sf(statistic, rank, count - rank, count * lengths**2 + 1e-12)
+    chances = 1 - ncfdtr(rank, count - rank, count * lengths**2 + 1e-12, statistic)
     low, high = np.interp([(1 - LEVEL) / 2, UPPER_TAIL], chances, lengths).tolist()
     found = Estimate(length, low, max(high, length))
     return found, float(fdtrc(rank, count - rank, statistic))

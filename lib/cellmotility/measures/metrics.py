@@ -57,12 +57,9 @@ def track_metrics(
        path_length  displacement  step_speed
     0          7.0           5.0         3.5
     """
-    if not np.isfinite(direction).all():
-        raise ValueError(f"The direction must be a finite number of degrees, not {direction!s}.")
+    check_settings(direction, arrest_speed)
     if arrest_speed is None:
         arrest_speed = default_arrest_speed(tracks)
-    elif not 0 < arrest_speed < math.inf:
-        raise ValueError(f"The arrest speed must be above 0, not {arrest_speed}.")
     rows, moves, waits = links(tracks)
     owner = tracks.track_index[rows]
     lengths = norms(moves)
@@ -100,6 +97,14 @@ def track_metrics(
             "alpha": _alphas(tracks) if len(rows) else math.nan,
         }
     return with_labels(pd.DataFrame(columns), tracks, np.arange(len(tracks)))
+
+
+def check_settings(direction: ArrayLike, arrest_speed: float | None) -> None:
+    """Refuse a direction or an arrest speed that `track_metrics` cannot use."""
+    if not np.isfinite(direction).all():
+        raise ValueError(f"The direction must be a finite number of degrees, not {direction!s}.")
+    if arrest_speed is not None and not 0 < arrest_speed < math.inf:
+        raise ValueError(f"The arrest speed must be above 0, not {arrest_speed}.")
 
 
 def default_arrest_speed(tracks: Tracks) -> float | None:

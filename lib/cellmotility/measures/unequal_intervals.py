@@ -10,7 +10,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.interpolate import BarycentricInterpolator
 
 from cellmotility.measures.autocorrelation import FEWEST_LAGS, MOST_LAGS
 from cellmotility.measures.equal_spans import OVER_PIECES, common_span, comparable_metrics
@@ -53,6 +52,8 @@ def views(tracks: Tracks, interval: float) -> list[tuple[float, Tracks]]:
     frames = interval / tracks.frame_interval
     if abs(frames / round(frames) - 1) <= INTERVAL_TOLERANCE:
         return [(1, thin(tracks, interval))]
+    from scipy.interpolate import BarycentricInterpolator  # It is slow to import, and seldom used.
+
     steps = max(round(frames) - 1, 1) + np.arange(NODES)
     weights = BarycentricInterpolator(np.log(steps), np.eye(NODES))(np.log(frames))
     thinned = [thin(tracks, float(step * tracks.frame_interval)) for step in steps]

@@ -24,6 +24,9 @@ from cellmotility.tracks.units import Time, minutes
 
 BETAS = np.arange(-250, 1251) / 1000
 """Confined motion has β = 0 and straight motion β = 1; a minimum at either must be seen as one."""
+SLICES = 2000
+"""A resample's values are averaged in so many slices of equal probability, which moves its β by
+far less than resampling does. The estimate itself uses every value."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -142,20 +145,25 @@ def curve_collapse(
     values = [sample[order] for sample, order in zip(samples.values, orders, strict=True)]
     owners = [sample[order] for sample, order in zip(samples.owners, orders, strict=True)]
     scales = samples.lags[:, None] ** -BETAS
+    ratios = {(i, j): scales[i] / scales[j] for i, j in combinations(range(len(scales)), 2)}
     typical_scale = np.exp(np.log(scales).mean(axis=0))
 
-    def scan(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def scan(weights: np.ndarray, sliced: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """From a weight for each track, or for each lag and track."""
         each_lag = np.broadcast_to(weights, (len(values), samples.tracks)).copy()
         drawn = [_weighted_sample(*each) for each in zip(values, owners, each_lag, strict=True)]
         sizes = [size for _, _, size in drawn]
         if not all(sizes):  # a resample of cells that never move
             return BETAS * np.nan, BETAS * np.nan
+        quantiles = [_in_slices(*each[:2]) if sliced else each[:2] for each in drawn]
         distances = [
-            scales[j] * _distances(*drawn[i][:2], *drawn[j][:2], scales[i] / scales[j])
-            for i, j in combinations(range(len(drawn)), 2)
+            scales[j] * _distances(*quantiles[i], *quantiles[j], ratios[i, j]) for i, j in ratios
         ]
         return np.max(distances, axis=0), typical_scale * np.exp(np.log(sizes).mean())
+
+    def resampled_beta(weights: np.ndarray) -> float:
+        distance, size = scan(weights, sliced=True)
+        return _minimum(distance / size)
 
     weights = track_weights(samples.tracks, bootstraps, seed)
     distance, size = scan(weights[0])
@@ -164,7 +172,7 @@ def curve_collapse(
         raise InsufficientDataError(
             f"No β between {BETAS[0]} and {BETAS[-1]} collapses the displacements along {axis}."
         )
-    resampled = map_threads(lambda row: _minimum(np.divide(*scan(row))), list(weights[1:]), "β")
+    resampled = map_threads(resampled_beta, list(weights[1:]), "β")
     track_sizes = np.bincount(owners[0], np.abs(values[0]))
     best = estimate(np.array([beta, *resampled]), effective_tracks(track_sizes))
     if resampled:
@@ -215,6 +223,27 @@ def _weighted_sample(
     for i in range(count):
         levels[i] /= total
     return kept[:count], levels[:count], size / total if count else 0.0
+
+
+@njit(cache=True, nogil=True)
+def _in_slices(values: np.ndarray, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A sample's mean in each of the `SLICES`, and their upper levels. A small one is kept."""
+    if len(values) <= SLICES:
+        return values, levels
+    means = np.empty(SLICES)
+    tops = np.empty(SLICES)
+    i = 0
+    level = 0.0
+    for k in range(SLICES):
+        top = (k + 1) / SLICES
+        area = 0.0
+        while levels[i] < top:  # the last level is exactly 1
+            area += values[i] * (levels[i] - level)
+            level = levels[i]
+            i += 1
+        means[k] = (area + values[i] * (top - level)) * SLICES
+        tops[k] = level = top
+    return means, tops
 
 
 @njit(cache=True, nogil=True)

@@ -39,6 +39,10 @@ NODES = 32
 """The likelihood is computed at so many shapes, and interpolated between them."""
 FINE_SHAPES = 4001
 """The shapes among which the best is chosen, which lie 0.1% apart."""
+MANY_VALUES = 100_000
+LOG_BIN = 1e-3
+"""So many values, as a simulation has, are summed in bins of log|δx| of this width. That moves
+the best shape by far less than the spacing of the shapes."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -183,7 +187,10 @@ def _fit(
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
     with np.errstate(divide="ignore"):
         logs = np.log(np.abs(values) / sd)
-    shapes = _best_shapes(logs, starts, weights[:, owners[starts]])
+    if len(weights) > 1:
+        shapes = _best_shapes(logs, starts, weights[:, owners[starts]])
+    else:  # with no resamples, all the tracks can count as one
+        shapes = _best_shapes(logs, np.array([0]), np.ones((1, 1)))
     if np.mean(values == 0) > MOST_ZEROS:
         shapes[:] = np.nan
     best = shapes[0]
@@ -213,7 +220,7 @@ def _best_shapes(logs: np.ndarray, starts: np.ndarray, weights: np.ndarray) -> n
     nodes = chebyshev.chebpts1(NODES)
     fine = np.linspace(-1, 1, FINE_SHAPES)
     shapes = _shape_at(nodes)
-    sums = np.array([np.add.reduceat(np.exp(shape * logs), starts) for shape in shapes])
+    sums = _power_sums(logs, starts, shapes)
     counts = weights @ np.diff(starts, append=len(logs))
     with np.errstate(divide="ignore", invalid="ignore"):
         at_nodes = _log_likelihood(shapes[:, None], sums @ weights.T / counts)
@@ -225,6 +232,16 @@ def _best_shapes(logs: np.ndarray, starts: np.ndarray, weights: np.ndarray) -> n
     peaks = (inner > curves[:, :-2]) & (inner >= curves[:, 2:])
     highest = np.where(peaks, inner, -np.inf).argmax(axis=1)
     return np.where(peaks.any(axis=1), _shape_at(fine[1:-1][highest]), np.nan)
+
+
+def _power_sums(logs: np.ndarray, starts: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    """Each track's Σ|δx|^γ, shaped (shape, track)."""
+    if len(starts) > 1 or len(logs) < MANY_VALUES:
+        return np.array([np.add.reduceat(np.exp(shape * logs), starts) for shape in shapes])
+    bins = np.rint(logs[np.isfinite(logs)] / LOG_BIN).astype(int)  # a zero adds nothing
+    counts = np.bincount(bins - bins.min())
+    centres = LOG_BIN * (bins.min() + np.arange(len(counts)))
+    return np.exp(np.outer(shapes, centres)) @ counts[:, None]
 
 
 def _shape_at(x: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from numba import njit
 
 from cellmotility.results import InsufficientDataError
 from cellmotility.statistics.bootstrap import Estimate
-from cellmotility.statistics.steps import about_common_motion
+from cellmotility.statistics.steps import about_common_motion, links, norms
 from cellmotility.statistics.tails import FEWEST_VALUES, Tail, compare_tails
 from cellmotility.statistics.verdicts import Verdict, outcome
 from cellmotility.tracks.core import Tracks
@@ -135,7 +135,8 @@ def _fit_flights(
 
 def flights(tracks: Tracks, corridor: float = NARROW_CORRIDOR) -> pd.DataFrame:
     """One row per flight: its track's position `owner`, `length` (µm), and if it is `complete`."""
-    ends = np.flatnonzero(_corners(tracks.positions, tracks.frames, tracks.offsets, corridor))
+    noises = NOISE_WIDTHS * _typical_changes(tracks)
+    ends = np.flatnonzero(_corners(tracks.positions, tracks.offsets, noises, corridor))
     owner = tracks.track_index[ends]
     columns = {
         "owner": owner[1:],
@@ -146,9 +147,22 @@ def flights(tracks: Tracks, corridor: float = NARROW_CORRIDOR) -> pd.DataFrame:
     return table[(np.diff(owner) == 0) & (table.length > 0)]
 
 
+def _typical_changes(tracks: Tracks) -> np.ndarray:
+    """Each track's lower quartile of the change in velocity from link to link, in µm per frame."""
+    rows, moves, waits = links(tracks)
+    follows = np.diff(rows) == 1
+    changes = norms(np.diff(moves / waits[:, None], axis=0)[follows])
+    owner = tracks.track_index[rows[1:][follows]]
+    counts = np.bincount(owner, minlength=len(tracks))
+    quartiles = np.cumsum(counts) - counts + counts // 4
+    typical = np.zeros(len(tracks))
+    typical[counts > 0] = changes[np.lexsort((changes, owner))][quartiles[counts > 0]]
+    return typical
+
+
 @njit(cache=True, nogil=True)
 def _corners(
-    positions: np.ndarray, frames: np.ndarray, offsets: np.ndarray, corridor: float
+    positions: np.ndarray, offsets: np.ndarray, noises: np.ndarray, corridor: float
 ) -> np.ndarray:
     """Which points start or end a flight."""
     corners = np.zeros(len(positions), np.bool_)
@@ -156,29 +170,14 @@ def _corners(
         start = offsets[track]
         stop = offsets[track + 1]
         corners[start] = corners[stop - 1] = True
-        noise = NOISE_WIDTHS * _typical_change(positions[start:stop], frames[start:stop])
         end = start + 2
         while end < stop:
             farthest, distance, chord = _farthest(positions, start, end)
-            if distance > max(noise, corridor * chord):
+            if distance > max(noises[track], corridor * chord):
                 corners[farthest] = True
                 start = end = farthest
             end += 1
     return corners
-
-
-@njit(cache=True, nogil=True)
-def _typical_change(positions: np.ndarray, frames: np.ndarray) -> float:
-    """The lower quartile of the change in velocity from one link to the next, in µm per frame."""
-    if len(frames) < 3:
-        return 0.0
-    squares = np.zeros(len(frames) - 2)
-    for i in range(len(squares)):
-        for x in positions.T:
-            before = (x[i + 1] - x[i]) / (frames[i + 1] - frames[i])
-            after = (x[i + 2] - x[i + 1]) / (frames[i + 2] - frames[i + 1])
-            squares[i] += (after - before) ** 2
-    return math.sqrt(np.sort(squares)[len(squares) // 4])
 
 
 @njit(cache=True, nogil=True)

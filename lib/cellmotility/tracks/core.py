@@ -95,6 +95,14 @@ class Tracks(Result):
         if len(movies) != len(self):
             raise ValueError(f"movies has {len(movies):,} names for {len(self):,} tracks.")
         object.__setattr__(self, "movies", movies)  # the class is frozen
+        self._freeze()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle's arrays come back writable, and numba would compile its kernels for those."""
+        vars(self).update(state)
+        self._freeze()
+
+    def _freeze(self) -> None:
         arrays = (self.positions, self.frames, self.offsets, self.ids, self.movies)
         for array in (*arrays, *self.labels.values()):
             array.flags.writeable = False
@@ -544,6 +552,9 @@ class Tracks(Result):
         """
         keys = point_keys(self.track_index, self.frames)
         wanted = keys + min(lag, LONGEST_LAG)
+        if 0 < lag < len(keys) and not self.missing_frames.any():  # then no search is needed
+            earlier = np.flatnonzero(keys[lag:] == wanted[:-lag])
+            return earlier, earlier + lag
         later = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
         found = keys[later] == wanted
         return np.flatnonzero(found), later[found]

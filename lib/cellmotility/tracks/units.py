@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 
 Time = float | str
 """Minutes, or a string with its unit such as `"20 s"`."""
@@ -67,6 +68,22 @@ def minutes(time: Time) -> float:
     return float(time)
 
 
+def time_texts(times: Iterable[float]) -> list[str]:
+    """Times in minutes that stand side by side, all in one unit.
+
+    That is seconds if `time_text` would give any of them so, and none is an hour or longer.
+
+    Examples
+    --------
+    >>> time_texts([1 / 3, 1, 20 / 3]), time_texts([1.5, 60])
+    (['20 s', '60 s', '400 s'], ['1.5 min', '60 min'])
+    """
+    times = list(times)
+    if any(time_text(time).endswith(" s") for time in times) and max(times) < minutes("1 h"):
+        return [_in_seconds(time) for time in times]
+    return [_in_minutes(time) for time in times]
+
+
 def time_text(time: float) -> str:
     """A time in minutes as people would say it: a short one that is no whole minute, in seconds.
 
@@ -76,5 +93,13 @@ def time_text(time: float) -> str:
     ('20 s', '90 s', '2 min', '8.333 min')
     """
     if abs(time) < _LONGEST_IN_SECONDS and not math.isclose(time, round(time)):
-        return f"{60 * time:.6g} s"
+        return _in_seconds(time)
+    return _in_minutes(time)
+
+
+def _in_seconds(time: float) -> str:
+    return f"{60 * time:.6g} s"
+
+
+def _in_minutes(time: float) -> str:
     return f"{time:.4g} min" if abs(time) < 1000 else f"{time:.0f} min"

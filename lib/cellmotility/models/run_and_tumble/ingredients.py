@@ -25,6 +25,7 @@ MODEL_ALLOWANCE = 1.25
 """A model built from a few dozen cells is slightly biased, so intervals are this much wider."""
 RADIUS_FACTOR = 1.25
 SLIGHT_CHANGE = ALPHA_MARGIN / 2
+NO_OTHER_RADIUS = "too few turns are left to build the model at a neighbouring R"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,6 +79,7 @@ def check_ingredients(
     Returns
     -------
     Ingredients
+        If a neighbouring R leaves too few turns for a model, `depends_on_radius` is undecided.
 
     Examples
     --------
@@ -98,22 +100,20 @@ def check_ingredients(
     }
     weights = track_weights(len(tracks), bootstraps, seed)
 
+    run_and_tumble(tracks, radius)  # refuses tracks that cannot support the model itself
+
     def exponents(row: int) -> list[float]:
         drawn = tracks[np.repeat(np.arange(len(tracks)), weights[row].astype(int))]
         found = [tamsd(drawn, longest).alpha]
         for settings in models.values():
-            simulated = run_and_tumble(drawn, *settings).simulate(frames, seed + row)
-            found.append(tamsd(simulated, longest).alpha)
+            try:
+                simulated = run_and_tumble(drawn, *settings).simulate(frames, seed + row)
+                found.append(tamsd(simulated, longest).alpha)
+            except InsufficientDataError:  # too few turns are left
+                found.append(np.nan)
         return found
 
-    def unless_too_few_turns(row: int) -> list[float]:
-        try:
-            return exponents(row)
-        except InsufficientDataError:
-            return [np.nan] * (1 + len(models))
-
-    first = exponents(0)
-    draws = np.array([first, *map_threads(unless_too_few_turns, range(1, len(weights)), "models")])
+    draws = np.array(map_threads(exponents, range(len(weights)), "models"))
     cells = effective_tracks(tamsd(tracks, tracks.frame_interval).per_track[:, 0])
 
     def interval(values: np.ndarray) -> Estimate:
@@ -151,4 +151,5 @@ def _depends_on_radius(change: Estimate) -> Verdict:
         f"its change from R / {RADIUS_FACTOR:g} to R × {RADIUS_FACTOR:g}",
         change,
         f"Yes needs the whole interval beyond ±{SLIGHT_CHANGE:g}, and no needs it within that.",
+        obstacle=NO_OTHER_RADIUS if np.isnan(change.value) else "",
     )

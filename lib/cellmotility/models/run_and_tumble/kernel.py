@@ -10,12 +10,15 @@ from numba import njit, uint64
 def walk(
     seeds: np.ndarray, means: np.ndarray, pools: tuple[np.ndarray, ...], tracks: np.ndarray
 ) -> None:
-    """Fill in `tracks`, shaped (cell, frame, axis), from each cell's seed and means."""
+    """Fill in `tracks`, shaped (cell, frame, axis), from each cell's seed and means.
+
+    The seeds are the states of the generators, so they are changed.
+    """
     for cell in range(len(tracks)):
-        _walk(seeds[cell], means[cell], pools, tracks[cell])
+        _walk(seeds[cell : cell + 1], means[cell], pools, tracks[cell])
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(forceinline=True)
 def _uniform(state: np.ndarray) -> float:
     """SplitMix64. Making a numpy generator for each cell would take longer than its walk."""
     state[0] += uint64(0x9E3779B97F4A7C15)
@@ -24,9 +27,9 @@ def _uniform(state: np.ndarray) -> float:
     return ((z ^ (z >> uint64(31))) >> uint64(11)) * 2.0**-53
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(error_model="numpy")
 def _walk(
-    seed: np.uint64, means: np.ndarray, pools: tuple[np.ndarray, ...], track: np.ndarray
+    state: np.ndarray, means: np.ndarray, pools: tuple[np.ndarray, ...], track: np.ndarray
 ) -> None:
     """Fill one cell's `track`, with times in frames (Eq. 11).
 
@@ -34,9 +37,11 @@ def _walk(
     """
     lengths, times, turns = pools
     dims = track.shape[1]
-    state = np.full(1, seed)
-    basis = np.eye(3)  # the heading, and two vectors across it
-    position = np.zeros(3)
+    # Each of numpy's ways to make an array takes a while to compile, so only one is used.
+    pose = np.zeros((4, 3))
+    position = pose[3]
+    basis = pose[:3]  # the heading, and two vectors across it
+    basis[0, 0] = basis[1, 1] = basis[2, 2] = 1
     draw = _uniform(state)  # the first turn makes the first heading isotropic
     turn = math.acos(1 - 2 * draw) if dims == 3 else math.pi * draw
     now = 0.0
