@@ -11,7 +11,7 @@ from cellmotility.plots import marks
 from cellmotility.plots.colors import DATA, FIT, GREEN, GREY, INK, colors_for
 from cellmotility.plots.labels import DENSITY, LAG, number, plain
 from cellmotility.plots.style import Panels, one_axes, several_axes, theme
-from cellmotility.tracks.units import time_text
+from cellmotility.tracks.units import time_text, time_texts
 
 if TYPE_CHECKING:
     from cellmotility.statistics.collapse import CurveCollapse
@@ -53,11 +53,10 @@ def collapse(result: "CurveCollapse", ax: Axes | None = None, beta: float | None
     if beta is None:
         beta = result.beta
     shades = sns.color_palette("viridis", len(result.lags))
-    for lag, eta, density, color in zip(
-        result.lags, result.eta, result.density, shades, strict=True
+    for lag, label, eta, density, color in zip(
+        result.lags, time_texts(result.lags), result.eta, result.density, shades, strict=True
     ):
         stretch = lag ** (result.beta - beta)
-        label = time_text(lag)
         marks.dots(ax, eta * stretch, density / stretch, color, markersize=2, label=label)
     _note_beyond(ax, result.eta, result.density)
     marks.log_axes(ax, "y")
@@ -138,8 +137,9 @@ def displacement_laws(result: "DisplacementLaws", ax: Panels = None) -> np.ndarr
     2
     """
     axes = several_axes(ax, len(result.laws), columns=3, size=(2.8, 2.3))
-    for law, panel in zip(result.laws, axes, strict=True):
-        _histogram_and_fits(panel, law, f"δ{result.axis} (µm)")
+    lags = time_texts(law.lag for law in result.laws)
+    for law, lag, panel in zip(result.laws, lags, axes, strict=True):
+        _histogram_and_fits(panel, law, lag, f"δ{result.axis} (µm)")
     marks.shared_legend(axes)
     return axes
 
@@ -148,7 +148,7 @@ def displacement_laws(result: "DisplacementLaws", ax: Panels = None) -> np.ndarr
 def displacement_law(law: "DisplacementLaw", ax: Axes | None = None) -> Axes:
     """Draw the histogram of displacements at one lag, with both fits."""
     ax = one_axes(ax)
-    _histogram_and_fits(ax, law, "displacement (µm)")
+    _histogram_and_fits(ax, law, time_text(law.lag), "displacement (µm)")
     marks.legend(ax, "lower center")
     return ax
 
@@ -277,7 +277,7 @@ def tail(result: "Tail", ax: Axes | None = None, label: str = "length (µm)") ->
     return ax
 
 
-def _histogram_and_fits(ax: Axes, law: "DisplacementLaw", xlabel: str) -> None:
+def _histogram_and_fits(ax: Axes, law: "DisplacementLaw", lag: str, xlabel: str) -> None:
     table = law.to_frame()
     marks.dots(ax, law.centres, law.density, DATA, label="histogram")
     ax.plot(law.centres, table.generalised, color=FIT, linewidth=1.2, label="generalised Gaussian")
@@ -286,7 +286,7 @@ def _histogram_and_fits(ax: Axes, law: "DisplacementLaw", xlabel: str) -> None:
     marks.log_axes(ax, "y")
     ax.set(xlabel=xlabel, ylabel=DENSITY, ylim=(table.density.min() / 5, table.density.max() * 3))
     shape = "no fit" if np.isnan(law.shape.value) else f"γ = {law.shape.value:.2f}"
-    ax.set_title(f"Δ = {time_text(law.lag)}, {shape}")
+    ax.set_title(f"Δ = {lag}, {shape}")
 
 
 def _note_beyond(ax: Axes, centres: np.ndarray, densities: np.ndarray) -> None:

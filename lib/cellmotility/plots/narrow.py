@@ -19,6 +19,9 @@ MARGIN = 3
 """In pixels, around each part that is cut out."""
 COLOURS = 256
 """A palette of so many makes the second picture far smaller than the first."""
+WHITE = 255
+NEARLY_WHITE = 252
+"""The palette averages the background with the palest marks, so it is made white again."""
 
 
 def for_phone(figure: Figure, png: bytes) -> bytes | None:
@@ -113,5 +116,8 @@ def _pasted(rows: list[list[Image.Image]]) -> bytes:
             left += tile.width
         top += height
     png = BytesIO()
-    sheet.quantize(COLOURS).save(png, "png")
+    reduced = sheet.quantize(COLOURS, Image.Quantize.FASTOCTREE)
+    levels = reduced.getpalette() or []
+    reduced.putpalette([WHITE if level >= NEARLY_WHITE else level for level in levels])
+    reduced.save(png, "png")
     return png.getvalue()

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from cellmotility.plots import marks
@@ -154,7 +155,9 @@ def predictive(
 
 
 @theme()
-def pairs(samples: pd.DataFrame, behind: pd.DataFrame | None = None) -> np.ndarray:
+def pairs(
+    samples: pd.DataFrame, behind: pd.DataFrame | None = None, labels: tuple[str, str] | None = None
+) -> np.ndarray:
     """Draw a pair plot: each quantity's histogram, and every pair of quantities below those.
 
     Parameters
@@ -163,6 +166,8 @@ def pairs(samples: pd.DataFrame, behind: pd.DataFrame | None = None) -> np.ndarr
         One column per quantity, such as a posterior's `samples`.
     behind : pandas.DataFrame, optional
         Another sample with the same columns, which is drawn in grey for comparison.
+    labels : (str, str), optional
+        What a legend calls `samples` and `behind`.
 
     Returns
     -------
@@ -189,6 +194,9 @@ def pairs(samples: pd.DataFrame, behind: pd.DataFrame | None = None) -> np.ndarr
     for ax in axes:
         ax.xaxis.set_major_locator(MaxNLocator(4))
     add_letters(axes)
+    if labels and behind is not None:
+        keys = [Patch(color=color) for color in (DATA, GREY)]
+        grid.figure.legend(keys, map(plain, labels), loc="upper right")  # that corner is empty
     return axes
 
 

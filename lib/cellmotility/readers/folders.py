@@ -1,7 +1,8 @@
 """Several files as one set of tracks."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 
@@ -16,6 +17,9 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".xlsm", ".ods", ".xml", ".
 
 HAVE_LINKS = (trackmate_xml.MODEL_NAME, geff.NAME)
 """Of two files of one movie, these formats are the better, since they keep its divisions."""
+
+MOST_NAMED = 3
+"""Of more files than this, a set's name gives only the first and the last."""
 
 
 def is_folder(path: Path) -> bool:
@@ -125,3 +129,25 @@ def _notes(parts: dict[str, Tracks]) -> list[str]:
         note if len(files) == len(parts) else f"{', '.join(files)}: {note}"
         for note, files in files_of.items()
     ]
+
+
+def name_of_files(files: Iterable[str | Path]) -> str:
+    """What displays and figures call the tracks of several files.
+
+    Examples
+    --------
+    >>> name_of_files(["a.csv", "day 2/b.csv"])
+    '2 files (a.csv, day 2/b.csv)'
+    >>> name_of_files(f"../hl60/{day}.csv" for day in range(10))
+    '10 files in hl60 (0.csv to 9.csv)'
+    """
+    paths = [PurePath(file) for file in dict.fromkeys(files)]
+    shared = (each for each in paths[0].parents if all(path.is_relative_to(each) for path in paths))
+    folder = next(shared, None)
+    names = [path.relative_to(folder).as_posix() if folder else path.name for path in paths]
+    if len(names) == 1:
+        return names[0]
+    if len(names) > MOST_NAMED:
+        names = [f"{names[0]} to {names[-1]}"]
+    where = f" in {folder.name}" if folder and folder.name not in ("", "..") else ""
+    return f"{len(paths)} files{where} ({', '.join(names)})"

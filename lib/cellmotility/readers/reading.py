@@ -96,7 +96,9 @@ def read_tracks(
     if len(paths) == 1 and not folders.is_folder(paths[0]):
         return parts.popitem()[1]
 
-    name = paths[0].resolve().name if len(paths) == 1 else f"{len(parts)} files"
+    name = paths[0].resolve().name
+    if len(paths) > 1:
+        name = folders.name_of_files([sources[source] for source in parts] or paths)
     if not parts:
         reason = next(iter(skipped.values()), NoTracksError("Subfolders are not searched."))
         raise ReadError(f"{name}: No file holds tracks. {reason}", *reason.arguments)

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cellmotility.plots.colors import GREY, RED
+from cellmotility.plots.fonts import use_small_fonts
 from cellmotility.plots.style import theme
 from cellmotility.tracks.core import Tracks
 
@@ -55,6 +56,7 @@ class Recorder:
                 engine.execute(figure)
             figure.set_layout_engine(None)
             figure.savefig(png, format="png", dpi=PNG_DPI)
+            use_small_fonts(figure)
             figure.savefig(pdf, format="pdf", dpi=PDF_DPI, metadata={"CreationDate": None})
         plt.close(figure)
         return {"png": png.getvalue(), "pdf": pdf.getvalue()}
