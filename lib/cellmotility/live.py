@@ -1,11 +1,21 @@
-"""Finding out whether code runs in a notebook, and showing things there.
+"""Finding out whether code runs in a notebook, and showing things there or on the console.
 
 Nothing here imports IPython, which is slow to load: in a notebook it has been loaded already.
 """
 
+import shutil
 import sys
 import uuid
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
+
+NOTEBOOK_METADATA = {
+    "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
+    "language_info": {"name": "python"},
+}
+"""What every notebook that we write says about its kernel."""
+OBJECTS_PER_COLLECTION = 100_000
+"""For the processes that we start. At Python's own threshold of 700, the search for garbage takes
+a tenth of the time to import, compile and draw."""
 
 
 class CellRun(NamedTuple):
@@ -26,6 +36,14 @@ def running_cell() -> CellRun | None:
     request = getattr(shell(), "parent_header", None) or {}
     cell_id = request.get("metadata", {}).get("cellId")
     return CellRun(cell_id, request["header"]["msg_id"]) if cell_id else None
+
+
+def say(line: str, file: TextIO | None = None) -> None:
+    """Print a line whole, though another thread or process may be showing a progress bar."""
+    file = file or sys.stdout
+    blank = " " * (shutil.get_terminal_size().columns - 1)
+    erase = f"\r{blank}\r" if file.isatty() else ""
+    print(f"{erase}{line}\n", end="", file=file, flush=True)
 
 
 def show(output: dict[str, str], display_id: str | None = None, update: bool = False) -> None:

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from cellmotility import paths
 from cellmotility.cli import app
-from cellmotility.reproduce import data, pairs, runner
+from cellmotility.reproduce import data, pairs, runner, schedule
 from cellmotility.tracks.datasets import DataUnavailableError
 
 NOTEBOOK = """\
@@ -77,6 +77,21 @@ def test_a_failure_names_the_notebook_the_cell_and_the_error(project):
         for text in ("01_small", "cell [4]", "12 // divisor", "ZeroDivisionError")
     )
     assert not (project / "figures").exists()
+
+
+def test_notebooks_run_at_once_and_a_failure_ends_the_others(project, monkeypatch):
+    monkeypatch.setattr(schedule.numba, "get_num_threads", lambda: 2)
+    folder = project / "notebooks/electrotaxis"
+    opening = f"{NOTEBOOK}\nimport os, time\npid = Path(out, 'pid')\n"
+    sleeps = "pid.write_text(str(os.getpid()))\ntime.sleep(99)"
+    (folder / "01_small.py").write_text(opening + sleeps)
+    waits = "for _ in range(600):\n    time.sleep(0.1)\n    assert not pid.exists()"
+    (folder / "02_fails.py").write_text(opening + waits)
+    start = time.monotonic()
+    result = run()
+    assert result.exit_code == 1 and "02_fails failed" in result.output
+    assert time.monotonic() - start < 60
+    assert not psutil.pid_exists(int((project / "build/pid").read_text()))
 
 
 def test_only_the_default_paper_run_is_published_and_it_is_not_repeated(project):

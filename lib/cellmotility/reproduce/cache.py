@@ -3,7 +3,8 @@
 import hashlib
 import inspect
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import version
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import joblib
+from filelock import FileLock
 
 from cellmotility import paths
 from cellmotility.files import digest, write_bytes
@@ -48,12 +50,26 @@ class Cache:
     def __call__(self, function: Callable[..., Value], *args: Any, **kwargs: Any) -> Value:
         job = partial(function, *args, **kwargs)
         entry = self._entry(job)
-        stored = _read(entry)
-        return pickle.loads(stored) if stored else _write(entry, job())
+        with self._holding([entry]):
+            stored = _read(entry)
+            return pickle.loads(stored) if stored else _write(entry, job())
 
     def all(self, jobs: Sequence[partial[Value]], label: str) -> list[Value]:
         """Make independent calls, on every core or on the `scheduler`. Each is kept as it ends."""
         entries = [self._entry(job) for job in jobs]
+        with self._holding(entries):
+            return self._fill(entries, jobs, label)
+
+    @contextmanager
+    def _holding(self, entries: Sequence[Path]) -> Iterator[None]:
+        """Wait for any other notebook that is computing these entries, and then keep others out."""
+        with ExitStack() as locks:
+            for entry in sorted(set(entries)):  # in one order, so that no two wait for each other
+                if not entry.exists():
+                    locks.enter_context(FileLock(self.folder / "locks" / entry.stem))
+            yield
+
+    def _fill(self, entries: list[Path], jobs: Sequence[partial[Value]], label: str) -> list[Value]:
         values = {}
         missing = []
         for number, entry in enumerate(entries):

@@ -5,19 +5,28 @@ import logging
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from threading import Lock
+from typing import Any, ClassVar
+from weakref import WeakSet
 
 import jupytext
 import nbformat
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
 from cellmotility.files import atomic
-from cellmotility.reproduce.pairs import NOTEBOOK_METADATA, write_notebook
+from cellmotility.live import NOTEBOOK_METADATA, OBJECTS_PER_COLLECTION
+from cellmotility.reproduce.pairs import write_notebook
 
 NOTEBOOK_VERSION = 4
+KERNEL_OPTIONS = [
+    "--log-level=CRITICAL",
+    "--HistoryManager.enabled=False",  # several kernels would wait for the one file
+    f"--IPKernelApp.exec_lines=__import__('gc').set_threshold({OBJECTS_PER_COLLECTION})",
+]
 
 
 class NotebookError(ValueError):
@@ -27,9 +36,22 @@ class NotebookError(ValueError):
 class OwnKernel(AsyncKernelManager):
     """A kernel in the interpreter that runs this code, whatever other kernels are installed."""
 
+    _all: ClassVar[WeakSet["OwnKernel"]] = WeakSet()
+    _listing = Lock()
+
     def __init__(self, **options: Any) -> None:
         # With no folders to search, Jupyter takes "python3" to mean the running interpreter.
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+        with self._listing:
+            self._all.add(self)
+
+    @classmethod
+    def kill_all(cls) -> None:
+        """End the kernels that this process has started, from any thread."""
+        with cls._listing:
+            for kernel in cls._all:
+                if process := getattr(kernel.provisioner, "process", None):
+                    process.kill()
 
 
 def parameters_of(script: Path) -> dict[str, Any]:
@@ -56,6 +78,11 @@ def execute(script: Path, destination: Path, parameters: Mapping[str, Any]) -> N
             _run_in_place(scratch, parameters)
         except papermill.PapermillExecutionError as error:
             failure = error
+        except DeadKernelError:
+            raise NotebookError(
+                f"The kernel of {script.stem} was ended. If memory ran out, set the environment "
+                "variable NUMBA_NUM_THREADS to 1, which runs one notebook at a time."
+            ) from None
         executed = nbformat.read(scratch, NOTEBOOK_VERSION)
         _drop_progress_bars(executed)
         write_notebook(executed, scratch)
@@ -75,7 +102,7 @@ def for_reading(executed: Path) -> NotebookNode:
 
 def _run_in_place(notebook: Path, parameters: Mapping[str, Any]) -> None:
     for logger in ("papermill", "papermill.translators"):
-        logging.getLogger(logger).setLevel(logging.ERROR)
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
     template = str(notebook).replace("{", "{{").replace("}", "}}")  # papermill formats its paths
     papermill.execute_notebook(
         template,
@@ -86,7 +113,8 @@ def _run_in_place(notebook: Path, parameters: Mapping[str, Any]) -> None:
         request_save_on_cell_execute=False,
         log_output=True,
         stderr_file=sys.stderr,  # progress bars and warnings reach the console
-        extra_arguments=["--log-level=CRITICAL"],
+        extra_arguments=KERNEL_OPTIONS,
+        shutdown_kernel="immediate",  # all is saved by then, and Python takes a second to tidy up
     )
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from filelock import FileLock
 
 from cellmotility.files import atomic, write_text
 from cellmotility.tracks.csv_text import write_csv
@@ -42,12 +43,30 @@ def files_in_manifest(folder: Path) -> set[str]:
 
 def forget(out: Path, notebook: str) -> None:
     """Remove what a notebook wrote before, so that an old figure never passes for a new one."""
-    for file in [*files_of(out, notebook), record_path(out, notebook)]:
-        file.unlink(missing_ok=True)
+    with _alone_in(out):
+        for file in [*files_of(out, notebook), record_path(out, notebook)]:
+            file.unlink(missing_ok=True)
+
+
+def put_on_record(out: Path, notebook: str, record: Record) -> None:
+    """Replace a notebook's record, and the files that it has a part in."""
+    with _alone_in(out):
+        write_text(record_path(out, notebook), json.dumps(record))
+        _assemble(out)
 
 
 def assemble(out: Path) -> None:
     """Write the manifest, the gallery and the tables to which several notebooks add rows."""
+    with _alone_in(out):
+        _assemble(out)
+
+
+def _alone_in(out: Path) -> FileLock:
+    """Several notebooks run at once, and each reads the records of all."""
+    return FileLock(out / "records" / ".lock")
+
+
+def _assemble(out: Path) -> None:
     folder = out / "figures"
     files = sorted((out / "records").rglob("[!.]*.json"))
     records = {file: record for file in files if (record := _read(file))}

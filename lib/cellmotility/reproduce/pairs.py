@@ -8,11 +8,8 @@ import nbformat
 
 from cellmotility import paths
 from cellmotility.files import atomic
+from cellmotility.live import NOTEBOOK_METADATA
 
-NOTEBOOK_METADATA = {
-    "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
-    "language_info": {"name": "python"},
-}
 FOLDED = "jp-MarkdownHeadingCollapsed"
 """JupyterLab hides the cells under a heading with this mark, until the reader unfolds it."""
 CELL_METADATA = (FOLDED, "tags")

@@ -13,7 +13,7 @@ from IPython.display import Image, display
 from matplotlib.figure import Figure
 
 from cellmotility import paths
-from cellmotility.files import write_bytes, write_text
+from cellmotility.files import write_bytes
 from cellmotility.models.standins import stand_in
 from cellmotility.plots.style import PANEL_SIZE, SINGLE_SIZE, panels, use_style
 from cellmotility.reproduce import captions, moving_figures, outputs
@@ -260,8 +260,7 @@ class Run(Recorder, Result):
             "versions": versions(),
         }
         record = {"origin": origin, "outputs": self._outputs, "rows": self._rows}
-        write_text(outputs.record_path(self.out, self.notebook), json.dumps(record))
-        outputs.assemble(self.out)
+        outputs.put_on_record(self.out, self.notebook, record)
 
 
 def _published() -> pd.DataFrame:

@@ -1,8 +1,7 @@
-"""Running the papers' notebooks in order, and refreshing the committed figures."""
+"""Running the papers' notebooks, and refreshing the committed figures."""
 
 import os
 import sys
-import time
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -14,6 +13,7 @@ from cellmotility.parallel import dask_client
 from cellmotility.reproduce import notebooks, outputs, pairs
 from cellmotility.reproduce.data import MEASURED, choose_data
 from cellmotility.reproduce.profiles import DEFAULT_SEED
+from cellmotility.reproduce.schedule import run_all
 from cellmotility.reproduce.stamps import bring_up_to_date, executed_copy, is_current, script_of
 
 PUBLISHED = {"profile": "paper", "seed": DEFAULT_SEED, "data": "measured"}
@@ -63,12 +63,11 @@ def reproduce(
         papers.discard("progenitors")  # they need no measured files then
     data_of = {paper: choose_data(paper, asked["data"]) for paper in sorted(papers)}
 
-    for number, name in enumerate(names, 1):
-        start = time.perf_counter()
-        print(f"[{number}/{len(names)}] {name}", flush=True)
+    def run(name: str) -> None:
         wanted = asked | {"data": data_of.get(_paper_of(name), asked["data"])}
         bring_up_to_date(out, name, _declared_by(name, wanted))
-        print(f"    done in {time.perf_counter() - start:.1f} s", flush=True)
+
+    run_all(names, run)
     outputs.assemble(out)
     print(f"Figures and tables: {out / 'figures'}")
     if "simulated" in data_of.values():
@@ -86,9 +85,7 @@ def refresh_checkout(out: Path, checkout: Path) -> None:
             )
             return
     worked_examples = _notebooks_in("your_data")
-    for name in worked_examples:
-        print(name, flush=True)
-        bring_up_to_date(out, name, {})
+    run_all(worked_examples, lambda name: bring_up_to_date(out, name, {}))
 
     files = outputs.files_in_manifest(out / "figures") | {"README.md", "manifest.json"}
     for file in sorted(files):
