@@ -1,7 +1,10 @@
 """The command line. Commands import what they need when they run, so `--help` is instant."""
 
 import ast
+import atexit
+import gc
 import io
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +16,9 @@ import typer
 from typer import Argument, Option
 
 from cellmotility import paths
+from cellmotility.live import OBJECTS_PER_COLLECTION
 from cellmotility.readers.errors import arguments_of
+from cellmotility.reports.second_process import SecondProcess, second_process
 from cellmotility.reproduce.profiles import DEFAULT_SEED
 
 if TYPE_CHECKING:
@@ -38,6 +43,14 @@ READER_OPTIONS = {
     "labels": "--label NAME",
 }
 """The arguments of `read_tracks`, and how each is written on the command line."""
+
+
+@app.callback()
+def _set_up_process() -> None:
+    # We spread the work over the cores ourselves, and OpenBLAS's threads would only compete.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # A last search, as Python ends, would take half a second.
 
 
 @contextmanager
@@ -192,12 +205,14 @@ def _whole(path: Path) -> str:
     return str(path.expanduser().absolute())
 
 
-def _write_report(kind: "type[Report]", out: Path, **options: Any) -> None:
+def _write_report(
+    kind: "type[Report]", out: Path, helper: SecondProcess | None = None, **options: Any
+) -> None:
     """Run a report with the options that were given, and print its summary."""
     from cellmotility.reports.command import run_report
 
     given = {name: value for name, value in options.items() if value is not None}
-    print(run_report(kind, given, out))
+    print(run_report(kind, given, out, helper))
 
 
 @app.command()
@@ -244,12 +259,13 @@ def report(
     seed: Seed = DEFAULT_SEED,
 ) -> None:
     """How do my cells move? Quality checks, a table of tracks, and the models."""
-    with plain_errors(*READER_OPTIONS):
+    with plain_errors(*READER_OPTIONS), second_process("cellmotility.reports.motility") as helper:
         from cellmotility.reports.motility import MotilityReport
 
         _write_report(
             MotilityReport,
             out,
+            helper,
             files=[_whole(file) for file in files],
             frame_interval=frame_interval,
             frame_step=frame_step,
@@ -308,12 +324,16 @@ def compare(
     seed: Seed = DEFAULT_SEED,
 ) -> None:
     """Do my conditions differ? The sheet's own intervals and pixel sizes override the options."""
-    with plain_errors("frame_interval", "frame_step", "pixel_size", "columns"):
+    with (
+        plain_errors("frame_interval", "frame_step", "pixel_size", "columns"),
+        second_process("cellmotility.reports.comparison") as helper,
+    ):
         from cellmotility.reports.comparison import ComparisonReport
 
         _write_report(
             ComparisonReport,
             out,
+            helper,
             samples=_whole(samples),
             control=control,
             paired=paired,

@@ -2,6 +2,7 @@ import errno
 import itertools
 import os
 import shutil
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -134,3 +135,19 @@ def test_a_full_disk_names_the_folder_and_loses_nothing(tmp_path, monkeypatch):
         replace_report(report(2), tmp_path)
     assert runs_shown(tmp_path) == [b"1"] * 4
     assert not (tmp_path / SWAP).exists()
+
+
+@pytest.mark.parametrize("name", [".", "figures"])
+def test_a_read_only_folder_is_found_before_the_work_and_named(tmp_path, monkeypatch, name):
+    replace_report(report(1), tmp_path)
+    scratch_file = tempfile.TemporaryFile
+
+    def refusing(dir):  # permissions would not stop the superuser
+        if dir == tmp_path / name:
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return scratch_file(dir=dir)
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", refusing)
+    with pytest.raises(PermissionError) as refusal:
+        check_free(tmp_path, [])
+    assert str(refusal.value).endswith(f"Permission denied in {tmp_path / name}.")

@@ -2,7 +2,6 @@
 
 from pathlib import PurePosixPath
 
-from cellmotility.models.standins import stand_in
 from cellmotility.reports.samples import Sample
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.datasets import DataUnavailableError, is_at_hand, load_dataset, registry
@@ -16,13 +15,13 @@ def example_tracks(name: str) -> Tracks:
     try:
         return load_dataset(name)
     except DataUnavailableError:
-        return stand_in(name)
+        return _stand_in(name)
 
 
 def example_samples() -> list[Sample]:
     """Return the HL-60 study. Without that optional download, the tracks are simulated."""
     names = [name for name in registry() if name.startswith(STUDY)]
-    load = load_dataset if all(map(is_at_hand, names)) else stand_in
+    load = load_dataset if all(map(is_at_hand, names)) else _stand_in
     samples = []
     for name in names:
         file = PurePosixPath(name).name
@@ -36,3 +35,9 @@ def example_samples() -> list[Sample]:
         unit = cells["file"], cells["condition"], cells["replicate"]
         samples.append(Sample(*unit, load(name), cells=cells))
     return samples
+
+
+def _stand_in(name: str) -> Tracks:
+    from cellmotility.models.standins import stand_in  # It brings all of electrotaxis with it.
+
+    return stand_in(name)

@@ -65,7 +65,9 @@ def check_free(out: Path, names: Iterable[str]) -> None:
     if not nearest.is_dir():
         raise ValueError(f"{nearest} is a file, and a report needs a folder.")
     with _writing_in(out):
-        tempfile.TemporaryFile(dir=nearest).close()
+        _try_writing(nearest)
+        if (out / "figures").is_dir():
+            _try_writing(out / "figures")
         if out.exists():
             with _alone_in(out):
                 _refuse_overwriting(out, [*names, *read_ledger(out).files])
@@ -97,6 +99,13 @@ def read_ledger(out: Path) -> Ledger:
     raise FileInTheWayError(
         f"{out / LEDGER} is damaged or from a newer version: choose another folder."
     )
+
+
+def _try_writing(folder: Path) -> None:
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:  # its own message names a scratch file, which tells a user nothing
+        raise type(error)(f"{error.strerror} in {folder}.") from error
 
 
 def _is_free(folder: Path, files: Collection[str], notebook_input: str) -> bool:

@@ -19,9 +19,8 @@ import hashlib
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial, wraps
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -34,31 +33,16 @@ from cellmotility.plots.narrow import for_phone
 from cellmotility.plots.scripts import can_draw
 from cellmotility.plots.style import theme
 from cellmotility.reports import blocks, choices
-from cellmotility.reports.blocks import Block
 from cellmotility.reports.folder import free_folder, replace_report
-from cellmotility.reports.page import page
-from cellmotility.reproduce.recorder import Recorder
+from cellmotility.reports.parts import FILTERS, OPENING, Collector
 from cellmotility.results import InsufficientDataError, Result
 from cellmotility.tracks.core import Tracks
 from cellmotility.tracks.csv_text import write_csv
 
 MOST_ROWS = 200
 """A longer table is cut on the page, and is whole in its file."""
-OPENING = "opening"
-FILTERS = "filters"
-METHODS = "methods"
 
 Kind = TypeVar("Kind", bound="Report")
-
-
-@dataclass
-class Part:
-    """What one section, or one cell of the reader's own, has added to a report."""
-
-    blocks: list[Block] = field(default_factory=list)
-    files: dict[str, bytes] = field(default_factory=dict)
-    methods: list[str] = field(default_factory=list)
-    citations: list[str] = field(default_factory=list)
 
 
 def section(heading: str) -> Callable[[Callable[[Kind], None]], Callable[[Kind], None]]:
@@ -78,7 +62,7 @@ def section(heading: str) -> Callable[[Callable[[Kind], None]], Callable[[Kind],
     return decorate
 
 
-class Report(Recorder):
+class Report(Collector):
     """A page of findings, with its figures, tables and methods.
 
     Parameters
@@ -102,25 +86,17 @@ class Report(Recorder):
     """
 
     COMMAND: ClassVar[str] = "report"
-    TITLE: ClassVar[str] = "Report"
     TABLES: ClassVar[tuple[str, ...]] = ()
     """The CSVs that it writes, so that a file in their way is found before the work starts."""
+    SLOWEST: ClassVar[tuple[str, ...]] = ()
+    """The sections that a command's second process starts with."""
 
     def __init__(self, inputs: Sequence[Path] = ()) -> None:
         super().__init__()
         self.results: dict[str, Any] = {}
-        self.parts: dict[str, Part] = {OPENING: Part()}
         self.folder: Path | None = None
         self._inputs = [path.resolve() for path in inputs]
         self._chosen: dict[str, list[Tracks]] = {}
-        self._section: str | None = None
-        self._cell_run: live.CellRun | None = None
-
-    @classmethod
-    def sections(cls) -> list[str]:
-        """Return the sections' names in running order: as the class lists them, then `methods`."""
-        own = [name for name, member in vars(cls).items() if hasattr(member, "heading")]
-        return [name for name in own if name != METHODS] + [METHODS]
 
     def use(self, tracks: Tracks, checksum: str | None = None) -> Tracks:
         """Put `tracks` on record as data of this report, and return them."""
@@ -130,6 +106,10 @@ class Report(Recorder):
                 self.lead(text, alarm=True)
         self._chosen[tracks.name] = [tracks]
         return super().use(tracks, checksum)
+
+    def prepare(self) -> None:
+        """Do what nearly every section needs, so that two processes do not both do it."""
+        self._show_filters()
 
     def explain(self, markdown: str) -> None:
         """Add prose. Every other method takes plain text, in which a label is never markup.
@@ -335,24 +315,6 @@ class Report(Recorder):
         for citation in citations:
             self._add(blocks.paragraph(citation, "caption"))
 
-    @property
-    def summary(self) -> str:
-        """The sentences that open the page."""
-        opening = [block for block in self._filters() + self._blocks() if block.in_summary]
-        return "\n\n".join(block.text for block in sorted(opening, key=lambda each: not each.leads))
-
-    def files(self) -> dict[str, bytes]:
-        """Return the page, the figures and the tables, by their names in the report's folder."""
-        texts = {
-            "report.html": page(self.TITLE, self._blocks(), self._filters()),
-            "summary.txt": self.summary + "\n",
-            "methods.txt": "\n\n".join(self._methods()) + "\n",
-        }
-        files = {name: text.encode() for name, text in texts.items()}
-        for part in self.parts.values():
-            files |= part.files
-        return files
-
     def finish(self, out: str | Path | None = None) -> None:
         """Show the methods, write the page with its figures and tables, and say where they are.
 
@@ -386,59 +348,10 @@ class Report(Recorder):
             text += f", since {paths.shown(wanted)} holds other results, which were kept"
         live.show(blocks.paragraph(f"{text}.", "finding").in_notebook())
 
-    @contextmanager
-    def _writing(self, name: str) -> Iterator[None]:
-        """Collect what is added in the part called `name`, in place of what it held."""
-        outer = self._section
-        self._section = name
-        self.parts[name] = Part()
-        try:
-            yield
-        except BaseException:
-            self.parts[name] = Part()  # half a section must not pass for a whole one
-            raise
-        finally:
-            self._section = outer
-
-    def _part(self) -> Part:
-        """Return the running section's part or, outside a section, that of the reader's cell."""
-        if self._section:
-            return self.parts[self._section]
-        cell_run = live.running_cell()
-        name = f"cell {cell_run.cell_id}" if cell_run else "script"
-        if cell_run != self._cell_run or name not in self.parts:
-            self.parts[name] = Part()
-        self._cell_run = cell_run
-        return self.parts[name]
-
-    def _add(self, block: Block) -> None:
-        part = self._part()
-        # Where cells have no IDs, a cell that is run again is known by its repeating itself.
-        if self._section or block not in part.blocks:
-            part.blocks.append(block)
-        live.show(block.in_notebook())
-
-    def _add_file(self, name: str, content: bytes) -> None:
-        if Path(name).parent not in (Path(), Path("figures")):
-            raise ValueError(f"A report's file needs a plain name, with no folder: not {name!r}.")
-        for owner in self.sections():
-            if owner != self._section and name in self.parts.get(owner, Part()).files:
-                raise ValueError(f"The section {owner} has written {name}. Choose another name.")
-        self._part().files[name] = content
-
     def _add_csv(self, table: pd.DataFrame, name: str) -> None:
         if self.simulated:
             table = table.assign(simulated=True)
         self.attach(name, partial(write_csv, table))
-
-    def _blocks(self) -> list[Block]:
-        def place(block: Block) -> tuple[bool, bool]:
-            return block.kind != "heading", not block.answers
-
-        return [each for part in self._parts_in_order() for each in sorted(part.blocks, key=place)]
-
-    def _filters(self) -> list[Block]:
-        return self.parts.get(FILTERS, Part()).blocks
 
     def _show_filters(self) -> None:
         """Before the first section, show what each filter removed from each group of tracks."""
@@ -453,21 +366,3 @@ class Report(Recorder):
             self.table(removed, FILTERS, caption, choices.readable(removed))
             self.conclude(choices.kept(removed))
             self.method(f"The analysis left out {'; '.join(removed['filter'].unique())}.")
-
-    def _parts_in_order(self) -> list[Part]:
-        """Return the sections as the class lists them, the reader's cells, and the methods."""
-        sections = [OPENING, *self.sections()]
-        *analyses, methods = [self.parts.get(name, Part()) for name in sections]
-        additions = [part for name, part in self.parts.items() if name not in (*sections, FILTERS)]
-        if additions:
-            additions.insert(0, Part([blocks.heading("Your own additions")]))
-        return [*analyses, *additions, methods]
-
-    def _methods(self) -> list[str]:
-        """Return the methods paragraph, and then each citation."""
-        sentences = [f"Tracks were analysed with cellmotility {version('cellmotility')}."]
-        citations = set()
-        for part in (self.parts.get(FILTERS, Part()), *self._parts_in_order()):
-            sentences += part.methods
-            citations.update(part.citations)
-        return [" ".join(dict.fromkeys(sentences)), *sorted(citations)]

@@ -22,6 +22,7 @@ from cellmotility.measures.replicates import (
     Measured,
     check_measures,
 )
+from cellmotility.readers.folders import name_of_files
 from cellmotility.reports.comparison import answers, appendix, descriptions
 from cellmotility.reports.comparison.names import Names
 from cellmotility.reports.examples import STUDY_FACTOR, example_samples
@@ -87,6 +88,7 @@ class ComparisonReport(Report):
     COMMAND = "compare"
     TITLE = "Do my conditions differ?"
     TABLES = ("samples", "tracks", "replicates", "comparison")
+    SLOWEST = ("superplots",)
 
     # The sections, in running order.
     differences = answers.differences
@@ -146,7 +148,7 @@ class ComparisonReport(Report):
             raise ValueError(f"No condition is called {control!r}. There are: {known}.")
 
         parts = self.study.parts
-        name = f"{len(self.study.rows)} files"
+        name = name_of_files([row.file for row in self.study.rows])
         simulated = any(part.simulated for part in parts)
         checksum = " ".join(part.checksum for part in parts)
         self.use(replace(parts[0], name=name, simulated=simulated), checksum)
@@ -162,6 +164,10 @@ class ComparisonReport(Report):
         return self.study.parts[0]
 
     # Several sections rest on these, and a reader may run the sections in any order.
+
+    def prepare(self) -> None:
+        super().prepare()
+        _ = self.measured, self.study.checks
 
     @cached_property
     def measured(self) -> Measured:

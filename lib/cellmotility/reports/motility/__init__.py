@@ -5,11 +5,13 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 import cellmotility as cm
 from cellmotility import paths
 from cellmotility.measures.autocorrelation import MOST_LAGS
 from cellmotility.measures.direction import CommonMotion
-from cellmotility.measures.metrics import default_arrest_speed
+from cellmotility.measures.metrics import check_settings, default_arrest_speed
 from cellmotility.measures.persistence import PersistentWalk
 from cellmotility.measures.preparation import Preparation
 from cellmotility.measures.quality import Quality
@@ -74,6 +76,7 @@ class MotilityReport(Report):
     COMMAND = "report"
     TITLE = "How do my cells move?"
     TABLES = ("tracks", "quality")
+    SLOWEST = ("superstatistics", "each_track")  # both need the filter
 
     # The sections, in running order.
     pace = overview.pace
@@ -110,6 +113,7 @@ class MotilityReport(Report):
     ) -> None:
         inputs = paths.locate_all(files or [])
         super().__init__(inputs)
+        check_settings(direction, arrest_speed)
         self.cue_direction = direction
         self.preparation = Preparation(select, remove_drift, references)
         self.use_all_tracks = use_all_tracks
@@ -125,7 +129,7 @@ class MotilityReport(Report):
         self.tracks = self.use(self.preparation.apply(self.recorded))
         if self.tracks.removed and not self.tracks.spans.any():
             raise choices.nothing_left(self.tracks.name, [self.tracks])
-        self.metrics = cm.track_metrics(self.tracks, direction, arrest_speed)
+        self._given_arrest_speed = arrest_speed
         self.arrest_speed = arrest_speed or default_arrest_speed(self.tracks)
 
         frame = self.tracks.frame_interval
@@ -136,6 +140,11 @@ class MotilityReport(Report):
         self.subset = self.long if use_all_tracks else random_subset(self.long, seed)
 
     # Several sections rest on these, and a reader may run the sections in any order.
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """The measures of each track."""
+        return cm.track_metrics(self.tracks, self.cue_direction, self._given_arrest_speed)
 
     @cached_property
     def checks(self) -> Quality:

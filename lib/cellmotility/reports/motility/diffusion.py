@@ -13,7 +13,7 @@ from cellmotility.reports.report import section
 from cellmotility.results import InsufficientDataError, stack
 from cellmotility.statistics.lags import paper_selection
 from cellmotility.statistics.steps import about_common_motion, refuse_rounded
-from cellmotility.tracks.units import time_text
+from cellmotility.tracks.units import time_text, time_texts
 
 if TYPE_CHECKING:
     from cellmotility.reports.motility import MotilityReport
@@ -115,7 +115,7 @@ def displacements(report: MotilityReport) -> None:
         caption = "Displacements along x at each lag."
         report.figure(figure, "displacements", laws.histograms(), caption)
         report.answer(findings.gaussianity(laws), summary=True)
-        lags = findings.joined(map(time_text, report.lags))
+        lags = findings.joined(time_texts(report.lags))
         report.method(
             "Generalised Gaussians were fitted by maximum likelihood to x displacements about the "
             f"mean velocity, at lags of {lags}.",

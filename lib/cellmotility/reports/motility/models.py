@@ -138,7 +138,11 @@ def superstatistics(report: MotilityReport) -> None:
             "(a) The estimated values of all the steps. (b) One of the longest tracks, "
             f"{cell.ids[0]}, coloured by its persistence q."
         )
-        report.figure(figure, "superstatistics", filtered.to_frame(), caption)
+        numbers = filtered.to_frame()
+        # The filter works in single precision, so further digits would only double the file.
+        estimates = numbers.filter(regex="persistence|activity")
+        numbers[estimates.columns] = estimates.astype("float32")
+        report.figure(figure, "superstatistics", numbers, caption)
         report.answer(_changes(filtered.steps))
         report.method(findings.filter_settings(filtered), findings.METZNER)
         if len(filtered.steps) > SEARCH_STEPS and not report.use_all_tracks:
