@@ -31,7 +31,7 @@ def row(work, outcome, target="", tenth=None):
 
 
 def notebook_rows(output):
-    for name, seconds in re.findall(r"(\S+)\n +done in ([\d.]+) s", output):
+    for name, seconds in re.findall(r"(\S+) done in ([\d.]+) s", output):
         yield Row(f"… `{name}`", float(seconds))
 
 
