@@ -29,7 +29,7 @@ FIRST_CELLS = 1000  # simulated for the first, rough step
 LEAST_CELLS = 3000  # simulated for μ and Σ, so that Σ is good to a few per cent
 BATCH_FRAMES = 250_000  # cells × frames that are simulated at once, which bounds the memory
 BATCH_CELLS = 512
-SIMULATED_SHARES = (0.15, 0.85)  # of immobile cells: a rarer kind is simulated more, and weighted
+SIMULATED_SHARES = (0.35, 0.65)  # of immobile cells: a rarer kind is simulated more, and weighted
 DIFFERENCE = 2.0  # the step for J, in the sds that a coordinate has if the others are known,
 LONGEST_DIFFERENCE = 0.15  # but at most this many prior sds
 LONGEST_STEP = 0.5  # of the anchor in one round, in prior sds
@@ -155,15 +155,13 @@ def _scores(summary: Summary, dish: Dish, batch: Batch, points: np.ndarray, rate
     copy = dish.take(batch.cells)
     scoring = summary.population(batch.number)
     share = scoring.immobile_share and np.clip(scoring.immobile_share, *SIMULATED_SHARES)
-    tracks = Filter(copy, summary.steps)
     totals: list[np.ndarray] = []
     for point in points:
         population = summary.space.population(point[summary.space.index[batch.number]])
         simulated = population._replace(immobile_share=share)
         (steps,), (is_immobile,) = simulate_steps(simulated, copy, batch.seed, rate)
-        tracks = replace(tracks, dish=copy.with_steps(steps))
-        if len(points) > 1 and not totals:  # the tracks will change little, so place the nodes once
-            tracks = tracks.placed(scoring)
+        # The nodes are placed afresh, as they are for measured tracks. Old ones would bias J.
+        tracks = Filter(copy.with_steps(steps), summary.steps)
         scores = summary.scores(tracks, batch.number)
         wanted = np.where(is_immobile, population.immobile_share, 1 - population.immobile_share)
         weights = wanted / np.where(is_immobile, is_immobile.mean(), 1 - is_immobile.mean())
