@@ -3,7 +3,7 @@ import pytest
 from scipy import special, stats
 
 from cellmotility.inference.evidence import importance_sample, log_mean_weight
-from cellmotility.inference.moves import Target, mixing_moves, resimulating_walk
+from cellmotility.inference.moves import Particles, Target, mixing_moves, resimulating_walk
 from cellmotility.inference.prior import Box
 from cellmotility.inference.smc import Schedule, effective_size, smc
 
@@ -77,7 +77,15 @@ def test_algorithm_1_evaluates_the_current_particle_again():
 
     smc(Target(Box(np.zeros(1), np.ones(1)), flat), Schedule(50, 3), np.random.default_rng(0))
     assert len(sizes) == 1 + 2 * (1 + 3)
-    assert sizes[1::2] == [50] * 4
+    assert sizes[1::2] == sizes[2::2]  # at T = 1, once for each proposal inside the prior
+
+
+def test_below_a_temperature_of_1_every_particle_is_evaluated_again():
+    noise = Target(Box(np.zeros(1), np.ones(1)), lambda points, rng: rng.random(len(points)))
+    particles = Particles(np.full((50, 1), 0.5), np.full(50, -1.0), np.zeros(50), 0.5, np.eye(1))
+    moved, acceptance = resimulating_walk(particles, noise, np.random.default_rng(0))
+    assert acceptance < 1
+    assert (moved.log_likelihoods >= 0).all()
 
 
 def test_mixing_moves_weigh_two_modes_rightly():

@@ -120,12 +120,16 @@ def metropolis(
     return moved, float(accept.mean())
 
 
+def _gaussian_proposals(particles: Particles, rng: np.random.Generator) -> np.ndarray:
+    steps = rng.standard_normal(particles.points.shape) @ square_root(particles.covariance).T
+    return particles.points + steps
+
+
 def random_walk(
     particles: Particles, target: Target, rng: np.random.Generator
 ) -> tuple[Particles, float]:
     """Make one Metropolis step, with a Gaussian proposal of the particles' covariance."""
-    steps = rng.standard_normal(particles.points.shape) @ square_root(particles.covariance).T
-    return metropolis(particles, particles.points + steps, 0.0, target, rng)
+    return metropolis(particles, _gaussian_proposals(particles, rng), 0.0, target, rng)
 
 
 def resimulating_walk(
@@ -135,8 +139,13 @@ def resimulating_walk(
 
     With a noisy likelihood this is "Monte Carlo within Metropolis", which shifts the target.
     """
-    _, fresh = target.evaluate(particles.points, rng)
-    return random_walk(replace(particles, log_likelihoods=fresh), target, rng)
+    proposals = _gaussian_proposals(particles, rng)
+    # A proposal outside the prior is rejected whatever the current likelihood is. That likelihood
+    # is then needed only for the next reweighting, and there is none at a temperature of 1.
+    needed = np.isfinite(target.prior.log_density(proposals)) | (particles.temperature < 1)
+    fresh = particles.log_likelihoods.copy()
+    _, fresh[needed] = target.evaluate(particles.points[needed], rng)
+    return metropolis(replace(particles, log_likelihoods=fresh), proposals, 0.0, target, rng)
 
 
 def mixing_moves(

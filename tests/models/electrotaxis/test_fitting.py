@@ -94,7 +94,8 @@ def test_the_true_model_ranks_first(study):
 
 
 def test_algorithm_1_finds_the_truth_and_repeats(study):
-    settings = {"particles": 150, "simulations": 256, "final_steps": 20}
+    """With half as many particles, one or two runs in 100 collapse onto a single point."""
+    settings = {"particles": 300, "simulations": 256, "final_steps": 20}
     first, again = (fit(study, "g4", "algorithm1", **settings) for _ in range(2))
     pd.testing.assert_frame_equal(first.samples, again.samples)
     truth = pd.Series(vars(TRUTH))[first.samples.columns]

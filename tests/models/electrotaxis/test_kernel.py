@@ -5,13 +5,16 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 from scipy import stats
 
 from cellmotility.models.electrotaxis import (
     Field,
+    Likelihood,
     Parameters,
     Protocol,
     Window,
+    examples,
     kernel,
     simulate,
     summarise,
@@ -28,20 +31,21 @@ def assert_mean(values, expected, slack=0.0):
     assert np.all(np.abs(values.mean(axis=0) - expected) <= 4.5 * error + slack)
 
 
-def normals(seed, draws, first_cell=0, start=kernel.NX):
-    """Shaped (draw, component, cell)."""
-    words = np.empty(2 * kernel.LANES, np.uint32)
-    state = np.empty(kernel.STATE, np.float32)
-    kernel.seed_lanes(words, np.uint64(seed), first_cell)
-    out = np.empty((draws, 2 * kernel.LANES))
+@njit
+def normals(seed, draws, first_cell, which):
+    """Shaped (draw, component, cell). `which` is 0 for the kicks, and 1 for the bridges."""
+    counter = kernel.first_counter(seed, first_cell)
+    out = np.empty((draws, 2, kernel.LANES))
     for row in out:
-        kernel.draw(words, state)
-        row[:] = state[start : start + 2 * kernel.LANES]
-    return out.reshape(draws, 2, kernel.LANES)
+        counter, bits_x, bits_y = kernel.draw(counter)
+        for cell in range(kernel.LANES):
+            row[0, cell] = kernel.normals(bits_x, cell)[which]
+            row[1, cell] = kernel.normals(bits_y, cell)[which]
+    return out
 
 
 def test_normals_have_gaussian_moments_and_tails():
-    z = normals(1, 16_000).ravel()
+    z = normals(1, 16_000, 0, 0).ravel()
     for power, expected in enumerate([0, 1, 0, 3, 0, 15], 1):
         assert_mean(z**power, expected)
     for edge in (1, 2, 3, 4, 4.5):
@@ -53,23 +57,53 @@ def test_normals_have_gaussian_moments_and_tails():
 
 @pytest.mark.parametrize("power", [1, 2])
 def test_normals_are_independent_between_components_steps_cells_and_seeds(power):
-    z = normals(1, 2000)
-    uniforms = normals(1, 2000, start=kernel.UX)
-    assert stats.kstest(uniforms.ravel(), stats.uniform(-1, 2).cdf).pvalue > 1e-4
+    z = normals(1, 2000, 0, 0)
+    bridges = normals(1, 2000, 0, 1)
+    assert stats.kstest(bridges.ravel(), "norm").pvalue > 1e-4
     others = [
         z[:, ::-1],
         np.roll(z, 1, axis=0),
         np.roll(z, 1, axis=2),
-        normals(1, 2000, kernel.LANES),
-        normals(2, 2000),
-        uniforms,
-        uniforms[:, ::-1],
-        np.roll(uniforms, 1, axis=0),
+        normals(1, 2000, kernel.LANES, 0),
+        normals(2, 2000, 0, 0),
+        bridges,
+        bridges[:, ::-1],
+        np.roll(bridges, 1, axis=0),
     ]
     for other in others:
         assert abs(np.corrcoef(z.ravel() ** power, other.ravel() ** power)[0, 1]) < 4.5 * np.sqrt(
             2 / z.size
         )
+
+
+def test_the_table_holds_each_quantile_once():
+    quantiles = np.sort(kernel.QUANTILES[: kernel.PLACES])
+    levels = (np.arange(kernel.PLACES) + 0.5) / kernel.PLACES
+    np.testing.assert_allclose(quantiles, stats.norm(0, 0.5**0.5).ppf(levels), rtol=1e-4)
+
+
+@pytest.mark.parametrize("power", [1, 2])
+def test_the_entries_that_a_block_reads_are_uncorrelated_over_the_whole_table(power):
+    values = kernel.QUANTILES.astype(float) ** power
+    first = values[: kernel.PLACES]
+    for cell in range(1, kernel.LANES):
+        assert abs(np.corrcoef(first, values[cell : cell + kernel.PLACES])[0, 1]) < 0.005
+
+
+def test_the_moments_of_one_block_scatter_as_those_of_independent_cells():
+    setup = kernel_setup(Protocol(ALWAYS_ON, 3), "printed")
+    setup = setup._replace(windows=np.array([(0.0, 3, 1, 0)]))
+    rows = as_rows(Parameters(1, 0.02, 0.07, gamma4=0.6)).repeat(20_000, axis=0)
+    means, covariances = kernel.moments(rows, draw_seeds(len(rows), 0), kernel.LANES, setup)
+    variances = np.diag(covariances.mean(axis=0)) / (kernel.LANES - 1)
+    assert_mean((means - means.mean(axis=0)) ** 2 / variances, 1)
+
+
+def test_a_limit_on_the_steps_touches_only_cells_that_need_more():
+    study = examples.simulated_study()
+    shallow_and_deep = pd.DataFrame({"v": 1, "delta_w": [0.02, 5], "D": 0.2})
+    limited = Likelihood(study, max_steps=8)(shallow_and_deep)
+    assert list(limited == Likelihood(study)(shallow_and_deep)) == [True, False]
 
 
 def test_equal_particles_get_independent_cells():

@@ -59,10 +59,10 @@ def test_noise_moves_chains_out_of_the_posterior_and_the_control_leaves_them():
     study = examples.simulated_study()
     start = fit(study, "g4", "converged", tolerance=1, evidence_error=1)
 
-    def shift(simulations, noisy):
-        table = follow_chains(study, start, simulations, chains=100, steps=100, noisy=noisy)
+    def shift(simulations, chains, noisy):
+        table = follow_chains(study, start, simulations, chains, steps=100, noisy=noisy)
         first = table.iloc[0]
         last = table.iloc[-1]
         return abs(last["mean"] - first["mean"]) / np.hypot(first["sem"], last["sem"])
 
-    assert shift(2000, noisy=False) < 4 < shift(10, noisy=True)
+    assert shift(2000, 100, noisy=False) < 4 < shift(10, 400, noisy=True)

@@ -8,10 +8,10 @@ import pandas as pd
 
 from cellmotility.inference import evidence
 from cellmotility.inference.emulator.converged import Accuracy, converge
-from cellmotility.inference.moves import Target
+from cellmotility.inference.moves import Particles, Target
 from cellmotility.inference.posterior import Posterior
 from cellmotility.inference.prior import Box
-from cellmotility.inference.smc import Schedule, smc
+from cellmotility.inference.smc import Schedule, Tempering, smc
 from cellmotility.models.electrotaxis.coordinates import RescaledProblem
 from cellmotility.models.electrotaxis.identifiability import how_determined, with_scaled
 from cellmotility.models.electrotaxis.model import NAMES, as_rows, parameter_names
@@ -23,6 +23,13 @@ PAPER_SETTINGS = {"particles": 1000, "simulations": 500, "final_steps": 100}
 FIRST_VARIANCES = np.array([0.01, 0.0025, 0.0001, 0.01, 0.01, 0.01, 0.01])
 """The variance of Algorithm 1's first moves in each of the seven parameters, from §3.2."""
 EVIDENCE_STREAM = 1  # the evidence has its own random numbers, which are the same for every model
+
+# Most of the prior has deep wells, which need about a hundred time steps a frame. In the first
+# rounds the likelihood has only to lead the particles towards the data, so the steps are limited.
+# The limit changes a typical log likelihood there about as much as its own noise does, and
+# `validation/step_limit.py` compares the posteriors with and without it.
+EARLY_TEMPERATURE = 1e-3
+EARLY_MAX_STEPS = 16
 
 
 def fit(
@@ -129,14 +136,18 @@ def model_prior(study: Study, model: str) -> tuple[list[int], Box]:
 
 
 def simulated_target(
-    study: Study, model: str, simulations: int, cells_seed: np.uint64 | None = None
+    study: Study,
+    model: str,
+    simulations: int,
+    cells_seed: np.uint64 | None = None,
+    max_steps: int | None = None,
 ) -> Target:
     """Pair a model's prior with its synthetic likelihood by direct simulation.
 
     Each evaluation simulates fresh cells. With a `cells_seed`, all use the same random numbers.
     """
     columns, prior = model_prior(study, model)
-    likelihood = Likelihood(study, simulations)
+    likelihood = Likelihood(study, simulations, max_steps=max_steps)
 
     def log_likelihood(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         rows = np.zeros((len(points), len(NAMES)))
@@ -167,9 +178,7 @@ def _fit_converged(study: Study, model: str, seed: int, accuracy: Accuracy) -> P
 def _fit_algorithm1(study: Study, model: str, seed: int, settings: dict[str, Any]) -> Posterior:
     simulations = settings["simulations"]
     schedule = Schedule(**{name: settings[name] for name in settings if name != "simulations"})
-    columns, _ = model_prior(study, model)
-    target = simulated_target(study, model, simulations)
-    run = smc(target, schedule, np.random.default_rng(seed), FIRST_VARIANCES[columns], label=model)
+    run = temper(study, model, simulations, schedule, seed)
 
     log_weights = evidence_weights(study, model, run.points, simulations, seed)
     log_evidence, standard_error = evidence.log_mean_weight(log_weights)
@@ -181,6 +190,27 @@ def _fit_algorithm1(study: Study, model: str, seed: int, settings: dict[str, Any
         settings=settings,
         evidence_batches=tuple(evidence.batch_estimates(log_weights).tolist()),
     )
+
+
+def temper(
+    study: Study,
+    model: str,
+    simulations: int,
+    schedule: Schedule,
+    seed: int,
+    early_max_steps: int | None = EARLY_MAX_STEPS,
+) -> Tempering:
+    """Run Algorithm 1, with a limit on the simulator's steps below `EARLY_TEMPERATURE`."""
+    early = simulated_target(study, model, simulations, max_steps=early_max_steps)
+    full = simulated_target(study, model, simulations)
+
+    def move(particles: Particles, _: Target, rng: np.random.Generator) -> tuple[Particles, float]:
+        target = early if particles.temperature < EARLY_TEMPERATURE else full
+        return schedule.move(particles, target, rng)
+
+    columns, _ = model_prior(study, model)
+    rng = np.random.default_rng(seed)
+    return smc(early, replace(schedule, move=move), rng, FIRST_VARIANCES[columns], label=model)
 
 
 def evidence_weights(

@@ -5,7 +5,7 @@ and so cannot explode; a kick by the noise and the field; and the other half. Th
 by the trapezoid rule, plus a random term for the area under the Brownian bridge across the step.
 
 Cells run `LANES` at a time in float32, with the loop over cells innermost, so that LLVM turns
-every loop into vector instructions. That is why the random numbers are written out here too.
+every loop into vector instructions. That is why the random numbers are made here too.
 
 The file has four parts: random numbers, the dynamics, the summaries, and the two entry points. They
 share a file because numba's cache does not notice a change to a callee in another one. The plain
@@ -13,13 +13,13 @@ version of the same equations is `validation/electrotaxis_twin.py`.
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 from numpy import float32 as f32
-from numpy import int32, uint32, uint64
+from numpy import uint64
+from scipy.special import ndtri
 
 LANES = 128
 CACHE_LINE = 64  # bytes
@@ -28,21 +28,21 @@ CACHE_LINE = 64  # bytes
 # These are the rows' offsets. Being fixed, they prove to LLVM that the rows do not overlap.
 PX = 0 * LANES  # the polarity
 PY = 1 * LANES
-DX = 2 * LANES  # the displacement since the last frame
-DY = 3 * LANES
-NX = 4 * LANES  # the latest normal numbers
-NY = 5 * LANES
-UX = 6 * LANES  # the latest uniform numbers
-UY = 7 * LANES
-SUM_X = 8 * LANES  # the displacement since the window opened
-SUM_Y = 9 * LANES
-FIRST = 10 * LANES  # the length of the window's first step
-PATH = 11 * LANES  # the sum of the step lengths' excess over that
-SQUARES = 12 * LANES  # and the sum of its square
-STATE = 13 * LANES  # the size of the buffer
+KICKED_X = 2 * LANES  # the polarity within a step, just after its kick
+KICKED_Y = 3 * LANES
+DX = 4 * LANES  # the displacement since the last frame
+DY = 5 * LANES
+SUM_X = 6 * LANES  # the displacement since the window opened
+SUM_Y = 7 * LANES
+FIRST = 8 * LANES  # the length of the window's first step
+PATH = 9 * LANES  # the sum of the step lengths' excess over that
+SQUARES = 10 * LANES  # and the sum of its square
+STATE = 11 * LANES  # the size of the buffer
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
 _inlined = njit(error_model="numpy", fastmath=True, forceinline=True)
+
+NO_LIMIT = 1e300  # it stands for infinity, which `fastmath` does not allow
 
 
 class Setup(NamedTuple):
@@ -55,6 +55,7 @@ class Setup(NamedTuple):
     initial_sd: float  # of each component of the polarity, or `SETTLED`
     refine: float  # multiplies the number of steps
     least_rate: float = 0.0  # steps per minute: runs that share it can share their random numbers
+    most_rate: float = NO_LIMIT  # steps per minute: a limit gives up accuracy in a deep well
 
 
 DURATION, FIELD_X, FIELD_Y, ENDS_FRAME = range(4)  # the columns of `segments`
@@ -63,36 +64,31 @@ SETTLED = -1.0  # in place of an sd, it asks for the stationary distribution
 
 
 # Random numbers.
+#
+# To compute a normal number costs more than the step that uses it, so they are looked up. A table
+# holds 2¹⁶ quantiles of the normal distribution. Each draw picks fresh random places in it, and the
+# cells of a block read the entries that follow those places. So one cell's draws are independent,
+# and so are those of different blocks. Within a block, the table's order keeps the cells unrelated.
 
-GOLDEN_64 = 0x9E3779B97F4A7C15  # 2⁶⁴ over the golden ratio
-GOLDEN_32 = 0x9E3779B9
-SQRT_HALF_BITS = 0x3F3504F3  # √½ as a float32
-MANTISSA_BITS = 23
-
-
-def _polynomial(function: Callable, low: float, high: float, degree: int) -> tuple:
-    """Approximate a function on an interval. The highest power's coefficient comes first."""
-    fit = np.polynomial.Chebyshev.interpolate(function, degree, (low, high))
-    return tuple(fit.convert(kind=np.polynomial.Polynomial).coef[::-1].astype(np.float32))
-
-
-# −2 log(1 + x) / x; and cos πx and (sin πx) / x as polynomials in x². Each is good to 1e-4.
-_LOG = _polynomial(lambda x: -2 * np.log1p(x) / x, 0.5**0.5 - 1, 2**0.5 - 1, degree=4)
-_COS = _polynomial(lambda y: np.cos(np.pi * y**0.5), 0, 1, degree=4)
-_SIN = _polynomial(lambda y: np.sin(np.pi * y**0.5) / y**0.5, 0, 1, degree=4)
+GOLDEN = 0x9E3779B97F4A7C15  # 2⁶⁴ over the golden ratio
+PLACE_BITS = 16
+PLACES = 2**PLACE_BITS
+MULTIPLIER = 56742
+"""Its powers modulo the prime 2¹⁶ + 1 give the table's order. No other multiplier leaves less
+correlation between the entries that one block reads, or between their squares: under 0.005."""
 
 
-@_inlined
-def _horner(coefficients: tuple, x: f32) -> f32:
-    total = coefficients[0]
-    for power in range(1, len(coefficients)):
-        total = total * x + coefficients[power]
-    return total
+def _quantile_table() -> np.ndarray:
+    """Order the quantiles, scale them to a variance of ½, and repeat the first few at the end."""
+    ranks = [1]
+    for _ in range(PLACES - 1):
+        ranks.append(ranks[-1] * MULTIPLIER % (PLACES + 1))
+    quantiles = ndtri((np.array(ranks) - 0.5) / PLACES)
+    quantiles *= math.sqrt(0.5) / quantiles.std()
+    return np.resize(quantiles, PLACES + LANES).astype(np.float32)
 
 
-@_inlined
-def _rotate(word: uint32, bits: int) -> uint32:
-    return uint32(uint32(word << bits) | uint32(word >> (32 - bits)))
+QUANTILES = _quantile_table()
 
 
 @_compiled
@@ -104,66 +100,28 @@ def _mix(z: uint64) -> uint64:
 
 
 @_compiled
-def _aligned(array: np.ndarray) -> np.ndarray:
-    """Skip to the first element that starts a cache line, where vector loads are quickest."""
-    skipped_bytes = -np.int64(array.ctypes.data) % CACHE_LINE
-    return array[skipped_bytes // array.itemsize :]
-
-
-@_compiled
-def _workspace() -> tuple[np.ndarray, np.ndarray]:
-    """Allocate a block's generators, of two words each, and its state."""
-    words = _aligned(np.empty(2 * LANES + CACHE_LINE, np.uint32))
-    state = _aligned(np.empty(STATE + CACHE_LINE, np.float32))
-    return words, state
-
-
-@_compiled
-def seed_lanes(words: np.ndarray, seed: int, first_cell: int) -> None:
-    """Give each cell a generator of its own, which depends on the seed and its number alone."""
-    origin = _mix(uint64(seed))
-    for i in range(LANES):
-        bits = _mix(origin + uint64(first_cell + i + 1) * uint64(GOLDEN_64))
-        words[i] = uint32(bits)
-        words[LANES + i] = uint32(bits >> uint64(32))
+def first_counter(seed: int, first_cell: int) -> uint64:
+    """Start a block's generator, from the seed and the block's first cell alone."""
+    return _mix(_mix(uint64(seed)) + uint64(first_cell) * uint64(GOLDEN))
 
 
 @_inlined
-def _uniform(word: uint32) -> f32:
-    """Turn 32 bits into a number in [−1, 1)."""
-    return f32(int32(word)) * f32(2.0**-31)
+def draw(counter: uint64) -> tuple[uint64, uint64, uint64]:
+    """Advance a generator. Return its counter, and 32 bits each for the x and y components."""
+    counter += uint64(GOLDEN)
+    bits = _mix(counter)
+    return counter, bits >> uint64(32), bits & uint64(2**32 - 1)
 
 
 @_inlined
-def draw(words: np.ndarray, state: np.ndarray) -> None:
-    """Draw each cell's next two standard normals and two uniforms, from one step of its generator.
+def normals(bits: uint64, cell: int) -> tuple[f32, f32]:
+    """Give a cell two independent standard normals: the sum and the difference of two entries.
 
-    The normals come by Box and Muller's method. One word gives the radius, and its multiple by the
-    golden ratio the angle: an even lattice of 2³² points, which reaches 6.5 standard deviations.
+    Each takes about 2³¹ values, which reach 6.1 standard deviations.
     """
-    for i in range(LANES):
-        # The generator is xoroshiro64*, and these shifts and this factor define it.
-        a = words[i]
-        b = uint32(words[i] ^ words[LANES + i])
-        words[i] = _rotate(a, 26) ^ b ^ uint32(b << 9)
-        words[LANES + i] = _rotate(b, 13)
-        word = uint32(a * uint32(0x9E3779BB))
-
-        # The radius is √(−2 log u), for u = an odd 31-bit number / 2³¹. To take the logarithm, u is
-        # split into (1 + x) × 2^exponent, with 1 + x between √½ and √2.
-        odd = int32(word >> 1) | int32(1)
-        bits = np.float32(odd).view(np.int32) - int32(31 << MANTISSA_BITS)
-        exponent = int32(int32(bits - SQRT_HALF_BITS) >> MANTISSA_BITS)
-        x = np.int32(bits - int32(exponent << MANTISSA_BITS)).view(np.float32) - f32(1)
-        radius = f32(math.sqrt(abs(x * _horner(_LOG, x) - f32(2 * math.log(2)) * f32(exponent))))
-
-        angle = _uniform(uint32(word * uint32(GOLDEN_32)))  # in units of π
-        cosine = _horner(_COS, angle * angle)
-        sine = angle * _horner(_SIN, angle * angle)
-        state[NX + i] = radius * cosine
-        state[NY + i] = radius * sine
-        state[UX + i] = _uniform(b)
-        state[UY + i] = _uniform(uint32(b << 16))  # the other half of the same word
+    a = QUANTILES[(bits >> uint64(PLACE_BITS)) + uint64(cell)]
+    b = QUANTILES[(bits & uint64(PLACES - 1)) + uint64(cell)]
+    return a + b, a - b
 
 
 # The dynamics.
@@ -213,11 +171,12 @@ def step_rate(theta: np.ndarray, setup: Setup) -> float:
     push = D * gamma4 * field
     relaxation = (well * push**2) ** (1 / 3)  # the rate for a polarity that the field holds
     peclet = math.sqrt(push**2 / (variance * relaxation + TINY_RATE))  # push against noise
-    return setup.refine * math.sqrt(
+    rate = setup.refine * math.sqrt(
         (WELL_FACTOR * well) ** 2
         + NOISE_FACTOR * well * variance
         + PUSH_FACTOR * peclet * relaxation**2
     )
+    return setup.most_rate if rate > setup.most_rate else rate
 
 
 @_compiled
@@ -226,35 +185,46 @@ def step_count(theta: np.ndarray, setup: Setup) -> float:
     return step_rate(theta, setup) * np.sum(setup.segments[:, DURATION])
 
 
+@_compiled
+def _empty_state() -> np.ndarray:
+    """Allocate a block's state. It starts on a cache line, where vector loads are quickest."""
+    memory = np.empty(STATE + CACHE_LINE, np.float32)
+    skipped_bytes = -np.int64(memory.ctypes.data) % CACHE_LINE
+    return memory[skipped_bytes // memory.itemsize :]
+
+
 @_inlined
-def _start(words: np.ndarray, state: np.ndarray, theta: np.ndarray, setup: Setup) -> None:
-    """Draw the initial polarity."""
-    draw(words, state)
+def _start(counter: uint64, state: np.ndarray, theta: np.ndarray, setup: Setup) -> uint64:
+    """Draw the initial polarity, and return the generator's counter."""
+    counter, bits, _ = draw(counter)
     for i in range(LANES):
-        state[PX + i] = f32(setup.initial_sd) * state[NX + i]
-        state[PY + i] = f32(setup.initial_sd) * state[NY + i]
+        x, y = normals(bits, i)
+        state[PX + i] = f32(setup.initial_sd) * x
+        state[PY + i] = f32(setup.initial_sd) * y
         state[DX + i] = 0
         state[DY + i] = 0
         state[SQUARES + i] = 0
     if setup.initial_sd != SETTLED:
-        return
+        return counter
 
     # A settled cell keeps only that direction. Its |p|² is a Gaussian about 1, cut at zero, so
     # draws are repeated until one is positive. No window is open yet, so `SQUARES` can hold it.
     delta_w = theta[1]
     spread = f32(math.sqrt(setup.variance_over_D / (4 * delta_w)))
     for _ in range(SETTLING_TRIES):
-        draw(words, state)
+        counter, bits, _ = draw(counter)
         for i in range(LANES):
+            first, second = normals(bits, i)
             square = state[SQUARES + i]
-            square = square if square > 0 else f32(1) + spread * state[NX + i]
-            state[SQUARES + i] = square if square > 0 else f32(1) + spread * state[NY + i]
+            square = square if square > 0 else f32(1) + spread * first
+            state[SQUARES + i] = square if square > 0 else f32(1) + spread * second
     for i in range(LANES):
         x = state[PX + i]
         y = state[PY + i]
         scale = math.sqrt(abs(state[SQUARES + i]) / (x * x + y * y + f32(TINY_SQUARE)))
         state[PX + i] = scale * x
         state[PY + i] = scale * y
+    return counter
 
 
 @_inlined
@@ -297,11 +267,12 @@ def _along(x: f32, y: f32, ux: f32, uy: f32) -> f32:
 
 
 @_inlined
-def _steps(words: np.ndarray, state: np.ndarray, plan: np.ndarray, j: int, gamma3: bool) -> None:
+def _steps(counter: uint64, state: np.ndarray, plan: np.ndarray, j: int, gamma3: bool) -> uint64:
     """Carry the polarity through segment j (Eq. 3d), and add the displacement (Eqs. 3a to 3c)."""
     kept = plan[j, KEPT]
     grown = plan[j, GROWN]
     kick = plan[j, KICK]
+    bridge = kick / f32(math.sqrt(3))  # twice the sd of the bridge's mean height, √(σ²h/12)
     push_x = plan[j, PUSH_X]
     push_y = plan[j, PUSH_Y]
     gain = plan[j, GAIN]
@@ -310,21 +281,25 @@ def _steps(words: np.ndarray, state: np.ndarray, plan: np.ndarray, j: int, gamma
     drag_x = plan[j, DRAG_X]
     drag_y = plan[j, DRAG_Y]
     for _ in range(int(plan[j, STEPS])):
-        draw(words, state)
+        counter, bits_x, bits_y = draw(counter)
+        # Two short loops are quicker than one long one, since the processor overlaps more cells.
+        for i in range(LANES):
+            noise_x, _ = normals(bits_x, i)
+            noise_y, _ = normals(bits_y, i)
+            x, y = _relax(state[PX + i], state[PY + i], kept, grown)
+            state[KICKED_X + i] = x + push_x + kick * noise_x
+            state[KICKED_Y + i] = y + push_y + kick * noise_y
         for i in range(LANES):
             x0 = state[PX + i]
             y0 = state[PY + i]
-            x, y = _relax(x0, y0, kept, grown)
-            x = x + push_x + kick * state[NX + i]
-            y = y + push_y + kick * state[NY + i]
-            x, y = _relax(x, y, kept, grown)
+            x, y = _relax(state[KICKED_X + i], state[KICKED_Y + i], kept, grown)
             state[PX + i] = x
             state[PY + i] = y
 
-            # The bridge's mean height has the variance σ²h/12. It is a small correction, so a
-            # uniform number serves as well as a Gaussian.
-            area_x = kick * state[UX + i]
-            area_y = kick * state[UY + i]
+            _, bridge_x = normals(bits_x, i)
+            _, bridge_y = normals(bits_y, i)
+            area_x = bridge * bridge_x
+            area_y = bridge * bridge_y
             step_x = gain * (x0 + x + area_x)
             step_y = gain * (y0 + y + area_y)
             if gamma3:
@@ -337,15 +312,15 @@ def _steps(words: np.ndarray, state: np.ndarray, plan: np.ndarray, j: int, gamma
                 step_y += before * y0 + after * (y + area_y) + turn * y
             state[DX + i] += step_x + drag_x
             state[DY + i] += step_y + drag_y
+    return counter
 
 
 @_inlined
-def _advance(words: np.ndarray, state: np.ndarray, plan: np.ndarray, j: int) -> None:
+def _advance(counter: uint64, state: np.ndarray, plan: np.ndarray, j: int) -> uint64:
     """Choose between two compiled copies of the loop, so that γ3 costs nothing where it is zero."""
     if plan[j, ALIGNMENT_X] or plan[j, ALIGNMENT_Y]:
-        _steps(words, state, plan, j, True)
-    else:
-        _steps(words, state, plan, j, False)
+        return _steps(counter, state, plan, j, True)
+    return _steps(counter, state, plan, j, False)
 
 
 # The summaries.
@@ -426,7 +401,7 @@ def moments(
     rows_per_seed = len(thetas) // len(seeds)
     means = np.zeros((len(thetas), size))
     covariances = np.zeros((len(thetas), size, size))
-    words, state = _workspace()
+    state = _empty_state()
     block = np.empty(size * LANES)  # the summaries of one block of cells
     origin = np.empty(size)  # the first cell's summaries: sums about them keep their precision
     for k in range(len(thetas)):
@@ -438,12 +413,12 @@ def moments(
         mean = means[k]
         covariance = covariances[k]
         for first_cell in range(0, cells, LANES):
-            seed_lanes(words, seeds[k // rows_per_seed], first_cell)
-            _start(words, state, thetas[k], setup)
+            counter = first_counter(seeds[k // rows_per_seed], first_cell)
+            counter = _start(counter, state, thetas[k], setup)
             frame = -1  # the last frame that was reached
             w = 0  # the window that is open, or is next
             for j in range(len(plan)):
-                _advance(words, state, plan, j)
+                counter = _advance(counter, state, plan, j)
                 if setup.segments[j, ENDS_FRAME]:
                     _summarise_frame(state, frame == setup.windows[w, FIRST_FRAME])
                     frame += 1
@@ -474,16 +449,16 @@ def trajectories(
     thetas: np.ndarray, seeds: np.ndarray, setup: Setup, r: np.ndarray, p: np.ndarray
 ) -> None:
     """Fill in the position `r` and polarity `p`, as (cell, frame, axis), for each row's cells."""
-    words, state = _workspace()
+    state = _empty_state()
     cells = len(r) // len(thetas)
     for k in range(len(thetas)):
         plan = _plan(thetas[k], setup, max(step_rate(thetas[k], setup), setup.least_rate))
         for first_cell in range(0, cells, LANES):
-            seed_lanes(words, seeds[k], first_cell)
-            _start(words, state, thetas[k], setup)
+            counter = first_counter(seeds[k], first_cell)
+            counter = _start(counter, state, thetas[k], setup)
             frame = 0
             for j in range(len(plan)):
-                _advance(words, state, plan, j)
+                counter = _advance(counter, state, plan, j)
                 if setup.segments[j, ENDS_FRAME]:
                     for i in range(min(LANES, cells - first_cell)):
                         cell = k * cells + first_cell + i

@@ -242,6 +242,8 @@ class Likelihood:
         The number of cells that are simulated for each assay: the n of Eq. S6.
     refine : float
         It divides the simulator's time step, as for `simulate`.
+    max_steps : int, optional
+        The most time steps in a frame. A limit saves time and loses accuracy where D × ΔW is large.
 
     Examples
     --------
@@ -253,7 +255,13 @@ class Likelihood:
     array([ True])
     """
 
-    def __init__(self, study: Study, simulations: int = 500, refine: float = 1.0) -> None:
+    def __init__(
+        self,
+        study: Study,
+        simulations: int = 500,
+        refine: float = 1.0,
+        max_steps: int | None = None,
+    ) -> None:
         if not study.assays or simulations < 1:
             raise ValueError("A likelihood needs at least one assay and one simulation.")
         self.simulations = int(simulations)
@@ -263,6 +271,8 @@ class Likelihood:
         for group in self._groups:
             windows = [(w.first, w.last, *w.axis) for assay in group for w in assay.windows]
             setup = kernel_setup(group[-1].protocol, study.convention, refine)
+            if max_steps is not None:
+                setup = setup._replace(most_rate=max_steps / setup.frame_interval)
             self._setups.append(setup._replace(windows=np.array(windows, dtype=float)))
 
     def __call__(
