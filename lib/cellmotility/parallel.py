@@ -58,7 +58,8 @@ def map_threads(
         return function(item)
 
     if threads <= 1:
-        return [unless_stopped(item) for item in progress(items, label)]
+        shown = progress(items, label) if label else items  # even a hidden bar takes 30 µs
+        return [unless_stopped(item) for item in shown]
     pool = ThreadPoolExecutor(threads, initializer=numba.set_num_threads, initargs=(1,))
     try:
         return list(progress(pool.map(unless_stopped, items), label, len(items)))

@@ -25,7 +25,10 @@ FFT_FRAME_COST = 200
 FFT_FIXED_COST = 100_000
 PADDING = 80
 """Room for the zeros on both sides of a track in `_block_sums`."""
-Four = tuple[float, float, float, float]
+LAGS_AT_ONCE = 12
+LEADING_POINTS = 2  # of zeros, before the track
+VECTOR = 4  # the float64 numbers in one register
+Three = tuple[float, float, float]
 
 
 def mean_squares(tracks: Tracks, lags: int) -> tuple[np.ndarray, np.ndarray]:
@@ -173,22 +176,23 @@ def _block_sums(
 ) -> None:
     """Σ|δr|² and the number of pairs for one track with no gaps.
 
-    Four earlier points against four later ones, four frames apart, give sixteen lags for eight
-    loads. Zeros on both sides of the track let every loop run over whole vectors.
+    Three earlier points against four later ones, three frames apart, give twelve lags for seven
+    loads, and just fill the sixteen registers of AVX2. Zeros on both sides of the track let every
+    loop run over whole vectors.
     """
     points, d = positions.shape
     reach = min(len(sums), points - 1)
     r = space[0]  # the coordinates, point after point
-    squares = space[1]  # the running sum of |r|²
+    squares = space[1]  # |r|²
     products = space[2]  # Σ r(t) · r(t + Δ) at each lag
-    r[(points + 3) * d : (points + 20) * d + 16] = 0
-    squares[0] = total = 0.0
+    end = (points + LEADING_POINTS) * d
+    r[end : end + LAGS_AT_ONCE * d + VECTOR] = 0
     middle = positions[points // 2]  # the origin, which keeps the products small
     x = middle[0]
     y = middle[min(1, d - 1)]
     z = middle[d - 1]
     for i in range(points):
-        at = uint64((i + 3) * d)
+        at = uint64((i + LEADING_POINTS) * d)
         r[at] = value = positions[i, 0] - x
         square = value * value
         if d > 1:
@@ -197,26 +201,31 @@ def _block_sums(
         if d > 2:
             r[at + uint64(2)] = value = positions[i, 2] - z
             square += value * value
-        total += square
-        squares[i + 1] = total
-    for first in range(0, reach, 16):
-        s0 = s1 = s2 = s3 = (0.0, 0.0, 0.0, 0.0)
-        later = (first + 4) * d
-        for k in range(((points - first - 1) * d + 15) // 16 * 16):
-            a = r[uint64(k + 3 * d)], r[uint64(k + 2 * d)], r[uint64(k + d)], r[k]
+        squares[i] = square
+
+    for first in range(0, reach, LAGS_AT_ONCE):
+        s0 = s1 = s2 = s3 = (0.0, 0.0, 0.0)
+        later = (LEADING_POINTS + first + 1) * d
+        for k in range((end - later + VECTOR - 1) // VECTOR * VECTOR):
+            a = r[uint64(k + 2 * d)], r[uint64(k + d)], r[k]
             s0 = _add_products(s0, a, r[uint64(k + later)])
-            s1 = _add_products(s1, a, r[uint64(k + later + 4 * d)])
-            s2 = _add_products(s2, a, r[uint64(k + later + 8 * d)])
-            s3 = _add_products(s3, a, r[uint64(k + later + 12 * d)])
+            s1 = _add_products(s1, a, r[uint64(k + later + 3 * d)])
+            s2 = _add_products(s2, a, r[uint64(k + later + 6 * d)])
+            s3 = _add_products(s3, a, r[uint64(k + later + 9 * d)])
         for lag, product in enumerate(s0 + s1 + s2 + s3):
             products[uint64(first + lag)] = product
-    for row in range(reach):
-        count = points - row - 1
-        sums[row] = squares[uint64(count)] + total - squares[row + 1] - 2 * products[row]
+
+    ends = 0.0  # Σ |r(t)|² + |r(t + Δ)|², which gains two points at each shorter lag
+    for i in range(points - 1 - reach):
+        ends += squares[i] + squares[uint64(points - 1 - i)]
+    for count in range(points - reach, points):
+        row = uint64(points - 1 - count)
+        ends += squares[uint64(count - 1)] + squares[uint64(points - count)]
+        sums[row] = ends - 2 * products[row]
         pairs[row] = count
     pairs[reach:] = 0
 
 
 @njit(forceinline=True, fastmath={"reassoc", "contract"})
-def _add_products(sums: Four, a: Four, b: float) -> Four:
-    return sums[0] + a[0] * b, sums[1] + a[1] * b, sums[2] + a[2] * b, sums[3] + a[3] * b
+def _add_products(sums: Three, a: Three, b: float) -> Three:
+    return sums[0] + a[0] * b, sums[1] + a[1] * b, sums[2] + a[2] * b
