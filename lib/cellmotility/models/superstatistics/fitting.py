@@ -186,15 +186,14 @@ def superstatistics(
     summaries, average, log_evidence = smooth(steps, p_min, radius)
 
     track = tracks.track_index[steps.rows]
-    table = pd.DataFrame({"track": tracks.ids[track], "t": tracks.times[steps.rows]})
+    table = {"track": tracks.ids[track], "t": tracks.times[steps.rows]}
     for statistic, suffix in enumerate(["", "_low", "_high"]):
         table[f"persistence{suffix}"] = summaries[:, kernel.PERSISTENCE, statistic]
         table[f"activity{suffix}"] = summaries[:, kernel.ACTIVITY, statistic] * steps.a_max
-    table["level"] = LEVEL
     search = [(*setting, tried[setting]) for setting in sorted(tried)]
     squared_speeds = steps.products[:, 0]  # in units of a_max
     return Superstatistics(
-        steps=table,
+        steps=pd.DataFrame({**table, "level": LEVEL}),
         average=average,
         p_min=float(p_min),
         radius=int(radius),

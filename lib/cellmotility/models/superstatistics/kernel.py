@@ -2,7 +2,7 @@
 
 This file is written for speed. Its plain twin is `smooth` in `tests/progenitor_twins.py`.
 
-Grids are (a, q) in single precision, which doubles the speed and costs about 1e-6 of each value.
+Grids are (a, q) in single precision, which doubles the speed and costs about 1e-5 of each value.
 Their rows are padded to whole cache lines. A prior is scaled to a mean near 1 and a likelihood to a
 peak near 1, so no step, however wild, can underflow a pass.
 
@@ -40,7 +40,8 @@ HUGE = 1e30  # it stands for infinity, and gives no NaN when it is multiplied by
 
 PERSISTENCE, ACTIVITY = range(2)  # the rows of a step's summary
 MEAN, LOWER_QUARTILE, UPPER_QUARTILE = range(3)  # and its columns
-HEIGHT, PRECISION, EXCESS = range(3)  # the rows of `Filter.terms`
+# The rows of `Filter.terms` start at these offsets. Being fixed, they show LLVM that none overlap.
+HEIGHT, PRECISION, EXCESS, BEND, LIKELIHOOD = range(0, 5 * PADDED, PADDED)
 
 Q = np.linspace(-1, 1, SIZE + 2)[1:-1]
 A = np.linspace(0, 1, SIZE + 2)[1:-1]
@@ -85,7 +86,7 @@ class Filter(NamedTuple):
             product=padded(),
             nodes=padded(NODES),
             sums=padded(1)[0],
-            terms=padded(3),
+            terms=padded(5).reshape(-1),
             blur=padded(2 * 2 * SIZE).reshape(2, -1),
         )
 
@@ -176,7 +177,7 @@ def backward(
                 marginal_q[j] += posterior
         for k in range(NODES):
             column = float32(0)
-            for i in range(PADDED):
+            for i in _lines_from(top):
                 posterior = f.nodes[k, i] * scaled_floor
                 summed[SIZE + k, i] += posterior
                 column += posterior
@@ -214,19 +215,20 @@ def _times_likelihood(
         """How far |v_t − q v_{t−1}|² lies above its least value."""
         return (q - best_q) * ((q + best_q) * previous_square - 2 * cross)
 
+    curvature = float32(excess(Q[0]) - 2 * excess(Q[LINE]) + excess(Q[2 * LINE]))
     terms = f.terms
     for i in range(SIZE):
-        terms[HEIGHT, i] = -f.dims * _LOG2_A[i] - least * _HALF_PRECISION[i] - peak
-        terms[PRECISION, i] = _HALF_PRECISION[i]
-        terms[EXCESS, i] = excess(Q[i])
-    terms[EXCESS, SIZE:] = HUGE  # the padding holds no probability
+        terms[HEIGHT + i] = -f.dims * _LOG2_A[i] - least * _HALF_PRECISION[i] - peak
+        terms[PRECISION + i] = _HALF_PRECISION[i]
+        terms[EXCESS + i] = excess(Q[i])
+        terms[BEND + i] = _exp2(-terms[PRECISION + i] * curvature)
 
     # The rows below the top are computed in full.
     top = max(top, int(min(SMOOTH * math.sqrt(max(square, previous_square)), 1) * SIZE))
     total = _in_full(f, prior, 0, top)
     log2_mean = math.log2(total / CELLS)
     for i in range(SIZE - 1, top - 1, -1):
-        if terms[HEIGHT, i] > log2_mean:  # the step may lift this row off the floor
+        if terms[HEIGHT + i] > log2_mean:  # the step may lift this row off the floor
             total = total + _in_full(f, prior, top, i + 1)
             top = i + 1
             break
@@ -234,18 +236,26 @@ def _times_likelihood(
     # The other rows are computed at the nodes alone.
     nodes = f.nodes
     sums = f.sums
-    terms[HEIGHT, :top] = -HUGE  # so that no row counts twice
-    terms[HEIGHT, SIZE:] = -HUGE
+    heights = terms[HEIGHT : HEIGHT + PADDED]
+    precisions = terms[PRECISION:]
+    heights[:top] = -HUGE  # so that no row counts twice
+    heights[SIZE:] = -HUGE
     sums[top:] = 0
     for k in range(NODES):
         at_node = float32(excess(_NODE_Q[k]))
-        for i in range(PADDED):
-            value = float32(f.floor) * _exp2(terms[HEIGHT, i] - terms[PRECISION, i] * at_node)
+        for i in _lines_from(top):
+            value = float32(f.floor) * _exp2(heights[i] - precisions[i] * at_node)
             nodes[k, i] = value
             sums[i] += _NODE_WEIGHTS[k] * value
     for i in range(top, SIZE):
         total += sums[i]
     return total, peak * math.log(2) - f.dims / 2 * math.log(2 * math.pi), top
+
+
+@_inlined
+def _lines_from(top: int) -> range:
+    """Give the padded rows from `top` up, and the few below it that fill a cache line."""
+    return range(uint64(top // LINE * LINE), uint64(PADDED))
 
 
 @_inlined
@@ -258,18 +268,50 @@ def _in_full(f: Filter, prior: np.ndarray, first: int, stop: int) -> float:
     """Compute some rows of the product, and return their sum."""
     terms = f.terms
     product = f.product
+    worst_excess = max(terms[EXCESS], terms[EXCESS + SIZE - 1])
     total = 0.0
-    for i in range(uint64(first), uint64(stop)):
-        height = terms[HEIGHT, i]
-        precision = terms[PRECISION, i]
+    for i in range(first, stop):
+        height = terms[HEIGHT + i]
+        precision = terms[PRECISION + i]
+        if height - precision * worst_excess > LOWEST_POWER / 2:  # no ratio can overflow
+            _by_ratios(terms, height, precision, terms[BEND + i])
+        else:
+            for j in range(SIZE):
+                terms[LIKELIHOOD + j] = _exp2(height - precision * terms[EXCESS + j])
         row_sum = float32(0)
-        for j in range(PADDED):
-            value = prior[i, j] * _exp2(height - precision * terms[EXCESS, j])
+        for j in range(SIZE):
+            value = prior[i, j] * terms[LIKELIHOOD + j]
             product[i, j] = value
             row_sum += value
         f.sums[i] = row_sum
         total += row_sum
     return total
+
+
+MIDDLE = PADDED // LINE // 2 * LINE  # where a row's middle line starts
+
+
+@_inlined
+def _by_ratios(terms: np.ndarray, height: float, precision: float, bend: float) -> None:
+    """Fill in one row's likelihood with 3 powers for every 13 cells, from the middle outwards.
+
+    It is a Gaussian in q. So the ratio between cells that are one line apart changes by the same
+    factor, `bend`, from each line to the next.
+    """
+    for j in range(MIDDLE, MIDDLE + LINE):
+        excess = terms[EXCESS + j]
+        left = _exp2(height - precision * excess)
+        right = left
+        left_ratio = _exp2(precision * (excess - terms[EXCESS + j - LINE]))
+        right_ratio = _exp2(precision * (excess - terms[EXCESS + j + LINE]))
+        terms[LIKELIHOOD + j] = left
+        for distance in range(LINE, MIDDLE + 1, LINE):
+            left *= left_ratio
+            right *= right_ratio
+            terms[LIKELIHOOD + j - distance] = left
+            terms[LIKELIHOOD + j + distance] = right
+            left_ratio *= bend
+            right_ratio *= bend
 
 
 LOWEST_POWER = -80  # lower powers of 2, times a prior, would be subnormal numbers, which are slow
@@ -281,16 +323,16 @@ sum's lowest bits."""
 
 @njit(forceinline=True, fastmath={"contract", "nnan", "nsz"})
 def _exp2(x: float) -> float:
-    """Return 2^x to within 2e-7 of it. The library's own function does not vectorise."""
+    """Return 2^x to within 3e-7 of it. The library's own function does not vectorise."""
     x = max(x, float32(LOWEST_POWER))
     shifted = float32(x + float32(ROUNDER))
     fraction = x - (shifted - float32(ROUNDER))
-    # This polynomial is fitted to 2^fraction between −½ and ½.
-    power = float32(1.3276472e-3) * fraction + float32(9.6755413e-3)
-    power = power * fraction + float32(5.5507133e-2)
-    power = power * fraction + float32(0.24022120)
-    power = power * fraction + float32(0.69314697)
-    power = power * fraction + float32(1.00000007)
+    # This polynomial is fitted to 2^fraction between −½ and ½, and is exact at 0.
+    power = float32(0.0013264947) * fraction + float32(0.009667332)
+    power = power * fraction + float32(0.05550689)
+    power = power * fraction + float32(0.24022328)
+    power = power * fraction + float32(0.69314706)
+    power = power * fraction + float32(1)
     return power * int32(float32(shifted).view(int32) << MANTISSA_BITS).view(float32)
 
 
@@ -317,9 +359,9 @@ def _wait(f: Filter, total: float, frames: int, top: int, prior: np.ndarray) -> 
             excess = float32(0)
             at = corner + i * width
             for j in range(SIZE):
-                value = source[i, j] * scale
-                floored[uint64(at + j)] = max(value, floor)
-                excess += max(value - floor, float32(0))
+                above = max(source[i, j] * scale - floor, float32(0))
+                floored[uint64(at + j)] = floor + above
+                excess += above
             total += excess * area
             above_floor = i + 1 if excess else above_floor
         if radius:
