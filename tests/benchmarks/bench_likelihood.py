@@ -1,6 +1,7 @@
 """One joint synthetic likelihood at n = 500, on simulated data of the paper's design."""
 
 import os
+import re
 import sys
 import types
 from contextlib import contextmanager
@@ -31,6 +32,9 @@ from electrotaxis_validation import simulated_study
 
 THETA = Parameters(1.113, 0.0202, 0.0695, gamma4=0.598)
 STUDY = simulated_study(THETA, 0, convention="computed")
+PEER_THETA = (THETA.v, THETA.delta_w, THETA.D, THETA.gamma4)
+MANY = as_table(THETA).loc[[0] * 1000]
+AMONG_MANY = "one joint likelihood, among 1000"
 FIELDS = [np.zeros(60), 1.0 * (np.arange(36) >= 12)]
 WINDOWS = [[(0, 60)], [(0, 12), (12, 36)]]
 SAMPLES = [assay.observed for assay in STUDY.assays]
@@ -111,11 +115,10 @@ def euler_likelihood(rng, *theta):
 def kernel_without_random_numbers():
     """The kernel's own source, with the draws of each step taken out."""
     source = Path(kernel.__file__).read_text(encoding="utf-8").replace("cache=True", "cache=False")
-    start = source.index("def _steps")
-    end = source.index("def _advance")
-    body = source[start:end].replace("draw(words, state)", "pass")
+    source, draws = re.subn(r"normals\(bits_[xy], i\)", "f32(0.5), f32(0.5)", source)
+    assert draws, "the kernel has changed"
     module = sys.modules["quiet_kernel"] = types.ModuleType("quiet_kernel")
-    exec(source[:start] + body + source[end:], module.__dict__)
+    exec(source, module.__dict__)
     return module
 
 
@@ -195,32 +198,38 @@ def rows():
     yield from model_rows()
 
 
-def likelihood_rows():
+def jax_rows():
     likelihood = Likelihood(STUDY)
-    many = as_table(THETA).loc[[0] * 1000]
-    theta = (THETA.v, THETA.delta_w, THETA.D, THETA.gamma4)
     key = jax.random.key(0)
     rng = np.random.default_rng(0)
-    ours = likelihood(many)
-    theirs = [jax_likelihood(each, *theta) for each in jax.random.split(key, 200)]
-    assert abs(ours.mean() - np.mean(theirs)) < 1, "the peers must compute the same thing"
+    theirs = [jax_likelihood(each, *PEER_THETA) for each in jax.random.split(key, 200)]
+    gap = likelihood(MANY).mean() - np.mean(theirs)
+    assert abs(gap) < 1, "the peers must compute the same thing"
 
     with cores(1), pinned():
-        each, alone, with_jax = in_turns(
-            lambda: likelihood(many),
+        together, alone, with_jax = in_turns(
+            lambda: likelihood(MANY),
             lambda: likelihood(THETA, rng),
-            lambda: jax_likelihood(key, *theta).block_until_ready(),
+            lambda: jax_likelihood(key, *PEER_THETA).block_until_ready(),
             budget=2,
         )
-        each /= len(many)
-        with_euler = seconds(lambda: euler_likelihood(rng, *theta))
-        with patch.object(study, "kernel", kernel_without_random_numbers()):
-            floor = seconds(lambda: likelihood(many), 2) / len(many)
-    work = "one joint likelihood, among 1000"
-    yield Row(work, each, "JAX `lax.scan`", with_jax / each, "20")
-    yield Row(work, each, "scalar numba Euler, dt = 0.25 min", with_euler / each, "100")
-    yield Row(work, each, "our time over that without random numbers", each / floor, "at most 2.5")
+    each = together / len(MANY)
+    yield Row(AMONG_MANY, each, "JAX `lax.scan`", with_jax / each, "20")
     yield Row("one joint likelihood, called alone", alone, "JAX `lax.scan`", with_jax / alone, "20")
-    one, two = in_turns(*(partial(cores(count)(likelihood), many) for count in (1, 2)), budget=3)
-    assert np.array_equal(cores(1)(likelihood)(many), ours)
-    yield Row(f"{work}, two cores", two / len(many), "one core", one / two, "1.8")
+
+
+def likelihood_rows():
+    ours = partial(Likelihood(STUDY), MANY)
+    rng = np.random.default_rng(0)
+    with cores(1):
+        values = ours()
+        each = seconds(ours, 2) / len(MANY)
+        with_euler = seconds(lambda: euler_likelihood(rng, *PEER_THETA))
+        with patch.object(study, "kernel", kernel_without_random_numbers()):
+            floor = seconds(ours, 2) / len(MANY)
+    yield Row(AMONG_MANY, each, "scalar numba Euler, dt = 0.25 min", with_euler / each, "100")
+    against = "our time over that without random numbers"
+    yield Row(AMONG_MANY, each, against, each / floor, "at most 2.5")
+    one, two = in_turns(cores(1)(ours), cores(2)(ours), budget=3)
+    assert np.array_equal(cores(2)(ours)(), values)
+    yield Row(f"{AMONG_MANY}, two cores", two / len(MANY), "one core", one / two, "1.8")

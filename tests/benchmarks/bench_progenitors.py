@@ -22,22 +22,29 @@ def walks(count, frames):
     return replace(tracks, positions=tracks.positions * speeds)
 
 
+def by_trackpy(table):
+    import trackpy
+
+    with warnings.catch_warnings(action="ignore"):
+        return trackpy.imsd(table, 1, 1, 149, pos_columns=list("xyz"))
+
+
 def tamsd_rows():
     import tidynamics
-    import trackpy
 
     tracks = walks(2000, 150)
     table = tracks.to_frame().rename(columns={"track": "particle"})
     arrays = tracks.positions.reshape(2000, 150, 3)
-
-    def by_trackpy(table=table):
-        with warnings.catch_warnings(action="ignore"):
-            return trackpy.imsd(table, 1, 1, 149, pos_columns=list("xyz"))
-
     work, ours = "TAMSD, 2000 × 150, all lags", lambda: cm.tamsd(tracks, 149)
-    yield race(work, ours, "trackpy", by_trackpy, "300")
+    yield race(work, ours, "trackpy", lambda: by_trackpy(table), "400")
     yield race(work, ours, "tidynamics", lambda: [tidynamics.msd(r) for r in arrays], "50")
-    holed = table[:30_000].sample(frac=0.98, random_state=0).sort_index()
+
+
+def other_tamsd_rows():
+    import tidynamics
+
+    table = walks(200, 150).to_frame().rename(columns={"track": "particle"})
+    holed = table.sample(frac=0.98, random_state=0).sort_index()
     gapped = cm.Tracks.from_frame(holed.rename(columns={"particle": "track"}), 1)
     work = "TAMSD, 200 × 150 with 2% of points missing"
     yield race(work, lambda: cm.tamsd(gapped, 149), "trackpy", lambda: by_trackpy(holed), "2")
@@ -64,7 +71,7 @@ def filter_rows():
             lambda radius=radius: cm.superstatistics(tracks, 1e-7, radius, a_max),
             "bayesloop",
             lambda studies=studies: [study.fit(silent=True) for study in studies],
-            "40",
+            "50",
         )
 
 
@@ -171,5 +178,5 @@ def two_core_rows():
 
 
 def rows():
-    for part in tamsd_rows, filter_rows, plain_rows, long_track_rows, two_core_rows:
+    for part in other_tamsd_rows, plain_rows, long_track_rows, two_core_rows:
         yield from part()

@@ -4,9 +4,13 @@ import importlib
 import sys
 from pathlib import Path
 
-from harness import Row
+import avx2
 
 if __name__ == "__main__":
+    avx2.switch_avx512_off()
+    print(avx2.confirmation())
+    from harness import Row  # it imports numba, which must come after the switch
+
     sys.path += [str(Path(__file__).parents[1]), str(Path(__file__).parents[2] / "validation")]
     found = sorted(file.stem[6:] for file in Path(__file__).parent.glob("bench_*.py"))
     for topic in sys.argv[1:] or found:
