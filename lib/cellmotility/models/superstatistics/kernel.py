@@ -393,7 +393,7 @@ def _blur(
         _box(half_done, LINE + i * width, 1, radius, rows * PADDED, out, i * PADDED)
 
 
-TERMS_AT_ONCE = 5  # the usual box, of radius 2, then takes a single pass
+TERMS_AT_ONCE = 5
 
 
 @_inlined
@@ -404,6 +404,13 @@ def _box(
 
     A running sum would be quicker for a wide box, but would lose the floor to rounding.
     """
+    if 2 * radius + 1 == TERMS_AT_ONCE:  # the usual box needs no weights
+        for j in range(count):
+            value = source[uint64(start + j)]
+            for k in range(1, 3):
+                value += source[uint64(start + j - k * step)] + source[uint64(start + j + k * step)]
+            target[uint64(to + j)] = value
+        return
     for k in range(-radius, radius + 1, TERMS_AT_ONCE):
         # Weights of 0 and 1 take the place of branches, so that the loop vectorises.
         w1 = float32(k + 1 <= radius)
