@@ -5,6 +5,7 @@ only this release is timed. `uv run tests/benchmarks/bench_release.py ROW...` ti
 `first`, `report`, `compare`, `quick`, or `paper`, which is so long that it runs only when named.
 """
 
+import math
 import os
 import sys
 import tempfile
@@ -27,14 +28,17 @@ class Installation:
         self.command = command
         self.folder = folder
         self.is_new = True
+        self.patience = math.inf
         folder.mkdir()
 
     def run(self, *words):
-        """The seconds that the command takes, into a new folder."""
+        """The seconds that the command takes, into a new folder. Its peak MiB are kept."""
         out = tempfile.mkdtemp(dir=self.folder)
         self.is_new = False
         with mock.patch.dict(os.environ, MPLCONFIGDIR=str(self.folder / "matplotlib")):
-            return launch(self.command, *words, "--out", out, compiled=self.folder / "numba")[0]
+            options = {"compiled": self.folder / "numba", "patience": self.patience}
+            seconds, _, self.memory = launch(self.command, *words, "--out", out, **options)
+        return seconds
 
     def report(self, name):
         return self.run("report", fetch(f"t_cells/{name}"), "--frame-interval", "20 s")
@@ -73,12 +77,17 @@ def paper(installation):
 WORK = {work.__name__: work for work in (first, report, compare, quick, paper)}
 
 
-def rows(names=USUAL):
+def installations(scratch):
+    """This release's, and then the earlier one's if there is one."""
     commands = {"now": Path(sys.executable).with_name("cellmotility")}
     if earlier := os.environ.get("CELLMOTILITY_EARLIER"):
         commands["earlier"] = Path(earlier, ".venv/bin/cellmotility")
+    return [Installation(each, Path(scratch, name)) for name, each in commands.items()]
+
+
+def rows(names=USUAL):
     with tempfile.TemporaryDirectory() as scratch:
-        releases = [Installation(each, Path(scratch, name)) for name, each in commands.items()]
+        releases = installations(scratch)
         for work in (work for name, work in WORK.items() if name in names):
             for installation in releases:
                 if work in (report, compare) and installation.is_new:

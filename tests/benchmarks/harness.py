@@ -42,10 +42,11 @@ def peak_memory(function):
     return peak
 
 
-def launch(*command, compiled):
+def launch(*command, compiled, patience=math.inf):
     """Seconds, output, and the peak MiB of a command and its children together.
 
     numba's machine code is kept in the folder `compiled`, and Python's bytecode beside it.
+    A command that takes over `patience` seconds is stopped, and has no output.
     """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(compiled)}
     environment |= {
@@ -64,6 +65,9 @@ def launch(*command, compiled):
             with suppress(psutil.NoSuchProcess):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(each.memory_info().rss for each in family))
+            if time.perf_counter() - start > patience:
+                process.kill()
+                return patience, None, peak / 2**20
     assert process.returncode == 0, errors
     return time.perf_counter() - start, output, peak / 2**20
 

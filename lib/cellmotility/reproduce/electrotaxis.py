@@ -143,7 +143,7 @@ def save_corner(run: Run, fitted: Fits, key: Key, name: str, subject: str) -> No
     if _has_published(run, model):
         theirs = published_samples(model, data)
         caption += " The authors' published samples are grey."
-    figure = plots.pairs(posterior.samples, behind=theirs)[0].figure
+    figure = plots.pairs(posterior.samples, behind=theirs, labels=("this run", AUTHORS))[0].figure
     correlations = posterior.samples.corr().add_prefix("correlation_")
     numbers = posterior.to_frame().join(correlations, on="parameter")
     run.save_figure(figure, name, numbers, caption, DATA_NAME)
