@@ -46,6 +46,15 @@ def pair(folder, name):
         tracks = cm.read_tracks(folder / f"{name}_{strength}.csv", frame_interval="60 s")
         recordings.append(Recording(strength, tracks, field))
     show(name, design(recordings).study)
+    print(speeds_by_length(recordings).round(1))
+
+
+def speeds_by_length(recordings):
+    """The replicas give any speed to any track, but a tracker may lose the fast cells first."""
+    tracks = cm.Tracks.join([each.tracks for each in recordings]).in_plane()
+    cells = cm.track_metrics(tracks)
+    is_long = (cells.points > cells.points.max() / 2).rename("lasts over half the film")
+    return cells.groupby(is_long).step_speed.mean()
 
 
 if __name__ == "__main__":
